@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.belfry</groupId>
+    <artifactId>belfry-parent</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>belfry-spring-boot-starter</artifactId>
+  <description>Spring Boot support for the Java client.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.belfry</groupId>
+      <artifactId>belfry-client</artifactId>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,32 @@
+package io.belfry.node.clock;
+
+import java.time.Instant;
+
+/** Where a node reads the time. Any thread may call it. */
+public interface TimeSource {
+  /** The machine's own clocks. */
+  TimeSource SYSTEM =
+      new TimeSource() {
+        @Override
+        public long wallNanos() {
+          Instant now = Instant.now();
+          return now.getEpochSecond() * 1_000_000_000L + now.getNano();
+        }
+
+        @Override
+        public long monotonicNanos() {
+          return System.nanoTime();
+        }
+      };
+
+  /** Nanoseconds since the epoch. It may step either way. */
+  long wallNanos();
+
+  /** Nanoseconds since some fixed moment. It never goes back. */
+  long monotonicNanos();
+
+  /** Whole milliseconds since the epoch, rounded down. */
+  default long wallMs() {
+    return Math.floorDiv(wallNanos(), 1_000_000);
+  }
+}

@@ -1,0 +1,5 @@
+/** The time, and whether this node's clock can be trusted. */
+@NullMarked
+package io.belfry.node.clock;
+
+import org.jspecify.annotations.NullMarked;

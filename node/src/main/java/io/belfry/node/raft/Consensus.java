@@ -1,0 +1,23 @@
+package io.belfry.node.raft;
+
+import io.belfry.node.model.Command;
+import io.belfry.node.model.Reply;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The way into the log. Any thread may call it and no call blocks. Futures fail with a {@link
+ * ConsensusException}, and may complete on the apply thread, so what follows them must be brief.
+ */
+public interface Consensus {
+  /**
+   * Commits a command and completes with its reply, once the {@link Replica} has applied the whole
+   * entry. Commands enter the log in the order of these calls.
+   */
+  CompletableFuture<Reply> propose(Command command);
+
+  /**
+   * Completes once a majority has confirmed that this node still leads, and its replica has applied
+   * all that was committed before the call.
+   */
+  CompletableFuture<Void> readBarrier();
+}
