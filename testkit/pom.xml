@@ -22,5 +22,22 @@
       <groupId>ch.qos.logback</groupId>
       <artifactId>logback-classic</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>jul-to-slf4j</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <!-- Nodes under test log as shipped ones do. -->
+      <resource>
+        <directory>../conf</directory>
+        <includes>
+          <include>logback.xml</include>
+        </includes>
+        <targetPath>io/belfry/testkit</targetPath>
+      </resource>
+    </resources>
+  </build>
 </project>
