@@ -1,0 +1,13 @@
+package io.belfry.client;
+
+/**
+ * What a {@link Worker} does with each job. A job can come more than once, so make it idempotent.
+ */
+@FunctionalInterface
+public interface JobHandler<T> {
+  /**
+   * Does the job. The worker acks it when this returns and nacks it when this throws, unless the
+   * handler has itself acked, nacked, released or given it up.
+   */
+  void handle(Delivery<T> job) throws Exception;
+}
