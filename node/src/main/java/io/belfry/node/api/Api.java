@@ -1,0 +1,175 @@
+package io.belfry.node.api;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.codahale.metrics.MetricRegistry;
+import io.belfry.node.clock.TimeSource;
+import io.belfry.node.dispatch.Queues;
+import io.belfry.node.raft.Cluster;
+import io.belfry.node.raft.Consensus;
+import io.belfry.v1.AdminGrpc;
+import io.belfry.v1.SchedulerGrpc;
+import io.grpc.Server;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServiceDescriptor;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
+import io.grpc.protobuf.services.HealthStatusManager;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's side of the wire contract: the port for clients, and the services through which
+ * followers reach it when it leads. Any thread may call it.
+ */
+public final class Api implements AutoCloseable {
+  private static final long GRACE_MS = 2_000;
+
+  /**
+   * How much load a node holds before it answers {@code RESOURCE_EXHAUSTED}.
+   *
+   * @param maxBytesInFlight applies, each by itself, to requests that are still arriving, to calls
+   *     being worked on, and to replies that clients have not read
+   */
+  public record Budget(int maxWaitingPolls, long maxBytesInFlight) {
+    public static final Budget DEFAULT = new Budget(10_000, 32 << 20);
+
+    public Budget {
+      checkArgument(maxWaitingPolls > 0 && maxBytesInFlight > 0, "a budget must be positive");
+    }
+  }
+
+  private final Cluster cluster;
+  private final MetricRegistry metrics;
+  private final List<Operation<?, ?>> operations;
+  private final EventLoopGroup loops;
+  private final Admission admission;
+  private final Leadership leadership;
+  private final Gateway gateway;
+  private final Lane statusLane;
+  private final HealthStatusManager health = new HealthStatusManager();
+  private @Nullable Server server;
+
+  /**
+   * The cluster need not have started yet.
+   *
+   * @param diskLow whether free disk is below the reserve; it is asked on every new job
+   */
+  public Api(
+      Consensus consensus,
+      Cluster cluster,
+      Queues queues,
+      TimeSource time,
+      BooleanSupplier diskLow,
+      Budget budget,
+      MetricRegistry metrics) {
+    this.cluster = cluster;
+    this.metrics = metrics;
+    this.operations = Operation.all(consensus, cluster, queues, time, diskLow);
+    int threads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
+    this.loops =
+        new MultiThreadIoEventLoopGroup(
+            threads,
+            new DefaultThreadFactory("belfry-api", /* daemon= */ true),
+            NioIoHandler.newFactory());
+    this.admission = new Admission(budget, metrics);
+    this.leadership = new Leadership(cluster, metrics);
+    this.gateway = new Gateway(loops, leadership, admission);
+    this.statusLane = gateway.lane();
+    cluster.onChange(
+        () -> {
+          statusLane.execute(this::refreshStatus);
+          gateway.reconsider();
+        });
+  }
+
+  /** The services to mount on the peer port. They never forward a call and never block. */
+  public List<ServerServiceDefinition> peerServices() {
+    return services(/* forPeers= */ true);
+  }
+
+  /** Starts serving clients, and returns the port, which the system picks if the address has 0. */
+  public synchronized int listen(InetSocketAddress address) throws IOException {
+    checkState(server == null, "already listening");
+    // A lane runs its tasks in order, but other lanes may take calls before this one has run.
+    setHealth(ServingStatus.NOT_SERVING);
+    leadership.refresh();
+    statusLane.execute(this::refreshStatus);
+    server =
+        ClientPort.start(
+            address, loops, services(/* forPeers= */ false), health.getHealthService(), admission);
+    return server.getPort();
+  }
+
+  /**
+   * Turns new calls away, ends waiting polls, gives other calls two seconds, and stops its threads.
+   */
+  @Override
+  public synchronized void close() {
+    health.enterTerminalState();
+    gateway.drain();
+    boolean interrupted = false;
+    if (server != null) {
+      try {
+        server.shutdown().awaitTermination(GRACE_MS, MILLISECONDS);
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    gateway.stop();
+    if (server != null) {
+      server.shutdownNow();
+    }
+    loops.shutdownGracefully(0, GRACE_MS, MILLISECONDS).awaitUninterruptibly(2 * GRACE_MS);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void refreshStatus() {
+    leadership.refresh();
+    setHealth(cluster.problem().isEmpty() ? ServingStatus.SERVING : ServingStatus.NOT_SERVING);
+  }
+
+  private void setHealth(ServingStatus status) {
+    health.setStatus(HealthStatusManager.SERVICE_NAME_ALL_SERVICES, status);
+    health.setStatus(SchedulerGrpc.SERVICE_NAME, status);
+    health.setStatus(AdminGrpc.SERVICE_NAME, status);
+  }
+
+  private List<ServerServiceDefinition> services(boolean forPeers) {
+    return List.of(
+        service(SchedulerGrpc.getServiceDescriptor(), forPeers),
+        service(AdminGrpc.getServiceDescriptor(), forPeers));
+  }
+
+  private ServerServiceDefinition service(ServiceDescriptor contract, boolean forPeers) {
+    // The schema is what reflection shows.
+    ServiceDescriptor.Builder descriptor =
+        ServiceDescriptor.newBuilder(contract.getName())
+            .setSchemaDescriptor(contract.getSchemaDescriptor());
+    List<ServerMethodDefinition<?, ?>> methods = new ArrayList<>();
+    for (Operation<?, ?> operation : operations) {
+      if (contract.getName().equals(operation.method().getServiceName())) {
+        ServerMethodDefinition<?, ?> method =
+            new GrpcEndpoint<>(operation, forPeers, gateway, admission, metrics).definition();
+        descriptor.addMethod(method.getMethodDescriptor());
+        methods.add(method);
+      }
+    }
+    checkState(methods.size() == contract.getMethods().size(), "a call has no operation");
+    ServerServiceDefinition.Builder service = ServerServiceDefinition.builder(descriptor.build());
+    methods.forEach(service::addMethod);
+    return service.build();
+  }
+}

@@ -1,0 +1,207 @@
+package io.belfry.node.api;
+
+import com.codahale.metrics.LockFreeExponentiallyDecayingReservoir;
+import com.codahale.metrics.MetricRegistry;
+import com.codahale.metrics.Timer;
+import com.google.protobuf.Message;
+import io.grpc.Context;
+import io.grpc.Deadline;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerMethodDefinition;
+import io.grpc.Status;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one operation over gRPC, to clients or to followers. It never blocks. */
+final class GrpcEndpoint<Q extends Message, R extends Message>
+    implements ServerCallHandler<byte[], R> {
+  private static final Metadata.Key<String> LEADER =
+      Metadata.Key.of("belfry-leader", Metadata.ASCII_STRING_MARSHALLER);
+
+  private final Operation<Q, R> operation;
+  private final boolean forPeers;
+  private final Gateway gateway;
+  private final Admission admission;
+  private final MetricRegistry metrics;
+  private final RequestParser<Q> parser;
+  private final String metricPrefix;
+  private final Timer timer;
+
+  GrpcEndpoint(
+      Operation<Q, R> operation,
+      boolean forPeers,
+      Gateway gateway,
+      Admission admission,
+      MetricRegistry metrics) {
+    this.operation = operation;
+    this.forPeers = forPeers;
+    this.gateway = gateway;
+    this.admission = admission;
+    this.metrics = metrics;
+    this.parser = new RequestParser<>(operation.method());
+    this.metricPrefix =
+        (forPeers ? "api.peer-calls." : "api.calls.") + operation.method().getBareMethodName();
+    this.timer =
+        metrics.timer(
+            metricPrefix,
+            () -> new Timer(LockFreeExponentiallyDecayingReservoir.builder().build()));
+  }
+
+  ServerMethodDefinition<byte[], R> definition() {
+    MethodDescriptor<Q, R> method = operation.method();
+    return ServerMethodDefinition.create(
+        method.toBuilder(RequestParser.BYTES, method.getResponseMarshaller())
+            .setSchemaDescriptor(method.getSchemaDescriptor())
+            .build(),
+        this);
+  }
+
+  @Override
+  public ServerCall.Listener<byte[]> startCall(ServerCall<byte[], R> call, Metadata headers) {
+    Exchange exchange = new Exchange(call);
+    if (exchange.arrival != null) {
+      exchange.arrival.watch(failure -> exchange.fail(failure, null));
+    }
+    // Asking for two messages is how to learn that a client sent more than one.
+    call.request(2);
+    return exchange;
+  }
+
+  /** One call. The transport collects the request, and all that follows happens on the lane. */
+  private final class Exchange extends ServerCall.Listener<byte[]> implements Caller<R> {
+    private final ServerCall<byte[], R> call;
+    private final Lane lane = gateway.lane();
+    private final long startNanos = System.nanoTime();
+    private final @Nullable Deadline deadline = Context.current().getDeadline();
+    private final @Nullable Arrival arrival = Arrival.current();
+    private byte @Nullable [] request;
+    private int requests;
+    private @Nullable Runnable hangUp;
+    private int unsentBytes;
+    private boolean closed;
+
+    Exchange(ServerCall<byte[], R> call) {
+      this.call = call;
+    }
+
+    @Override
+    public void onMessage(byte[] message) {
+      request = message;
+      if (++requests > 1) {
+        onHalfClose();
+      }
+    }
+
+    @Override
+    public void onHalfClose() {
+      byte[] bytes = requests == 1 ? request : null;
+      request = null;
+      if (lane.isCurrent()) {
+        // Whatever the node does for this call must not inherit the client's cancellation.
+        Context.ROOT.run(() -> submit(bytes));
+      } else if (!lane.offer(() -> submit(bytes))) {
+        fail(gateway.stopped(), null);
+      }
+    }
+
+    @Override
+    public void onCancel() {
+      onComplete();
+    }
+
+    @Override
+    public void onComplete() {
+      if (lane.isCurrent()) {
+        release();
+      } else {
+        lane.execute(this::release);
+      }
+    }
+
+    private void submit(byte @Nullable [] bytes) {
+      endArrival();
+      if (closed) {
+        return;
+      }
+      try {
+        if (bytes == null) {
+          throw Failure.invalid("a call takes exactly one request");
+        }
+        hangUp = gateway.submit(lane, operation, parser.parse(bytes), bytes.length, this);
+      } catch (RuntimeException e) {
+        fail(Failure.of(e), null);
+      }
+    }
+
+    private void release() {
+      closed = true;
+      endArrival();
+      admission.addUnsent(-unsentBytes);
+      unsentBytes = 0;
+      if (hangUp != null) {
+        hangUp.run();
+      }
+    }
+
+    private void endArrival() {
+      if (arrival != null) {
+        arrival.end();
+      }
+    }
+
+    @Override
+    public @Nullable Deadline deadline() {
+      return deadline;
+    }
+
+    @Override
+    public boolean isPeer() {
+      return forPeers;
+    }
+
+    @Override
+    public void answer(R response, @Nullable String leaderAddress) {
+      if (close()) {
+        unsentBytes = response.getSerializedSize();
+        admission.addUnsent(unsentBytes);
+        call.sendHeaders(headers(leaderAddress));
+        call.sendMessage(response);
+        call.close(Status.OK, new Metadata());
+      }
+    }
+
+    @Override
+    public void fail(Failure failure, @Nullable String leaderAddress) {
+      if (close()) {
+        metrics.counter(metricPrefix + ".failed." + failure.code()).inc();
+        if (leaderAddress != null) {
+          call.sendHeaders(headers(leaderAddress));
+        }
+        call.close(failure.status(), forPeers ? Forwarding.trailers(failure) : new Metadata());
+      }
+    }
+
+    /** Says whether the call was still open, and times it if so. */
+    private boolean close() {
+      if (closed) {
+        return false;
+      }
+      closed = true;
+      // A reply may wait long for a slow reader, and must not keep its request in memory.
+      hangUp = null;
+      timer.update(System.nanoTime() - startNanos, TimeUnit.NANOSECONDS);
+      return true;
+    }
+  }
+
+  private static Metadata headers(@Nullable String leaderAddress) {
+    Metadata headers = new Metadata();
+    if (leaderAddress != null) {
+      headers.put(LEADER, leaderAddress);
+    }
+    return headers;
+  }
+}

@@ -1,0 +1,60 @@
+package io.belfry.node.api;
+
+import com.google.protobuf.Message;
+import io.belfry.node.clock.TimeSource;
+import io.belfry.node.dispatch.Queues;
+import io.belfry.node.raft.Cluster;
+import io.belfry.node.raft.Consensus;
+import io.belfry.v1.AdminGrpc;
+import io.belfry.v1.SchedulerGrpc;
+import io.grpc.MethodDescriptor;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+
+/**
+ * One call of the contract, whichever transport brings it.
+ *
+ * @param check turns a request into a plan, or throws a {@link Failure}
+ * @param withWaitMs gives the request to forward when only so much of its wait is left
+ */
+record Operation<Q extends Message, R extends Message>(
+    MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check, BiFunction<Q, Long, Q> withWaitMs) {
+
+  private Operation(MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check) {
+    this(method, check, (request, waitMs) -> request);
+  }
+
+  /** Every call of both services. */
+  static List<Operation<?, ?>> all(
+      Consensus consensus,
+      Cluster cluster,
+      Queues queues,
+      TimeSource time,
+      BooleanSupplier diskLow) {
+    ProducerCalls producer = new ProducerCalls(consensus, time, diskLow);
+    ConsumerCalls consumer = new ConsumerCalls(consensus, queues);
+    ReadCalls reads = new ReadCalls(queues);
+    QueueCalls admin = new QueueCalls(consensus, queues);
+    return List.of(
+        new Operation<>(SchedulerGrpc.getScheduleMethod(), producer::schedule),
+        new Operation<>(SchedulerGrpc.getScheduleBatchMethod(), producer::scheduleBatch),
+        new Operation<>(SchedulerGrpc.getRescheduleMethod(), producer::reschedule),
+        new Operation<>(SchedulerGrpc.getCancelMethod(), producer::cancel),
+        new Operation<>(SchedulerGrpc.getGatherMethod(), producer::gather),
+        new Operation<>(
+            SchedulerGrpc.getReceiveMethod(),
+            consumer::receive,
+            (request, waitMs) -> request.toBuilder().setWait(Times.duration(waitMs)).build()),
+        new Operation<>(SchedulerGrpc.getAckMethod(), consumer::ack),
+        new Operation<>(SchedulerGrpc.getNackMethod(), consumer::nack),
+        new Operation<>(SchedulerGrpc.getExtendMethod(), consumer::extend),
+        new Operation<>(SchedulerGrpc.getGetJobMethod(), reads::getJob),
+        new Operation<>(SchedulerGrpc.getListJobsMethod(), reads::listJobs),
+        new Operation<>(AdminGrpc.getGetClusterMethod(), request -> Plan.local(cluster.describe())),
+        new Operation<>(AdminGrpc.getListQueuesMethod(), reads::listQueues),
+        new Operation<>(AdminGrpc.getUpdateQueueMethod(), admin::updateQueue),
+        new Operation<>(AdminGrpc.getDeleteQueueMethod(), admin::deleteQueue));
+  }
+}
