@@ -1,0 +1,169 @@
+package io.belfry.node.store;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Parser;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.Checkpoint;
+import org.rocksdb.ColumnFamilyDescriptor;
+import org.rocksdb.ColumnFamilyHandle;
+import org.rocksdb.ReadOptions;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.RocksIterator;
+import org.rocksdb.Slice;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
+
+/**
+ * RocksDB as rows of bytes, with no write-ahead log. One thread at a time may call it, and one more
+ * may take a checkpoint.
+ */
+final class Database implements AutoCloseable {
+  private final Tuning tuning;
+  private final RocksDB rocks;
+  private final List<ColumnFamilyHandle> families;
+  private final WriteOptions withoutLog = new WriteOptions().setDisableWAL(true);
+  private final WriteBatch batch = new WriteBatch();
+
+  private Database(Tuning tuning, RocksDB rocks, List<ColumnFamilyHandle> families) {
+    this.tuning = tuning;
+    this.rocks = rocks;
+    this.families = families;
+  }
+
+  /** Empties the directory, and opens in it a copy of the checkpoint, or else a new database. */
+  static Database open(Path directory, @Nullable Path checkpoint, long budgetBytes) {
+    RocksDB.loadLibrary();
+    Tuning tuning = new Tuning(budgetBytes);
+    try {
+      if (Files.exists(directory)) {
+        MoreFiles.deleteDirectoryContents(directory, RecursiveDeleteOption.ALLOW_INSECURE);
+      }
+      Files.createDirectories(directory);
+      if (checkpoint != null) {
+        linkFiles(checkpoint, directory);
+      }
+      List<ColumnFamilyDescriptor> descriptors = new ArrayList<>();
+      for (Table table : Table.values()) {
+        descriptors.add(new ColumnFamilyDescriptor(table.familyName(), tuning.family(table)));
+      }
+      List<ColumnFamilyHandle> families = new ArrayList<>();
+      boolean isNew = checkpoint == null;
+      RocksDB rocks =
+          RocksDB.open(
+              tuning.database().setCreateIfMissing(isNew).setCreateMissingColumnFamilies(isNew),
+              directory.toString(),
+              descriptors,
+              families);
+      return new Database(tuning, rocks, families);
+    } catch (IOException | RocksDBException e) {
+      tuning.close();
+      throw new StoreException("opening " + (checkpoint == null ? directory : checkpoint), e);
+    }
+  }
+
+  private static void linkFiles(Path from, Path to) throws IOException {
+    for (Path file : MoreFiles.listFiles(from)) {
+      Path target = to.resolve(file.getFileName());
+      // RocksDB never changes a table file, but it may append to the others.
+      if (target.toString().endsWith(".sst")
+          && Files.getFileStore(file).equals(Files.getFileStore(to))) {
+        Files.createLink(target, file);
+      } else {
+        Files.copy(file, target);
+      }
+    }
+  }
+
+  static <T> T parse(Parser<T> parser, byte[] row) {
+    try {
+      return parser.parseFrom(row);
+    } catch (InvalidProtocolBufferException e) {
+      throw new StoreException("decoding a row", e);
+    }
+  }
+
+  byte @Nullable [] get(Table table, byte[] key) {
+    try {
+      return rocks.get(family(table), key);
+    } catch (RocksDBException e) {
+      throw new StoreException("reading", e);
+    }
+  }
+
+  /** Shows the visitor each key and value of a range, in order, until it returns false. */
+  void scan(Table table, KeyRange range, BiPredicate<byte[], byte[]> visitor) {
+    try (Slice end = new Slice(range.end());
+        ReadOptions options = new ReadOptions().setIterateUpperBound(end).setFillCache(false);
+        RocksIterator rows = rocks.newIterator(family(table), options)) {
+      rows.seek(range.start());
+      while (rows.isValid() && visitor.test(rows.key(), rows.value())) {
+        rows.next();
+      }
+      rows.status();
+    } catch (RocksDBException e) {
+      throw new StoreException("scanning", e);
+    }
+  }
+
+  /** Adds a row, or with null its removal, to the next {@link #commit}. */
+  void stage(Table table, byte[] key, byte @Nullable [] value) {
+    try {
+      if (value == null) {
+        batch.delete(family(table), key);
+      } else {
+        batch.put(family(table), key, value);
+      }
+    } catch (RocksDBException e) {
+      throw new StoreException("writing", e);
+    }
+  }
+
+  void stageRemoval(Table table, KeyRange range) {
+    try {
+      batch.deleteRange(family(table), range.start(), range.end());
+    } catch (RocksDBException e) {
+      throw new StoreException("writing", e);
+    }
+  }
+
+  void commit() {
+    try {
+      rocks.write(withoutLog, batch);
+      batch.clear();
+    } catch (RocksDBException e) {
+      throw new StoreException("writing", e);
+    }
+  }
+
+  /** Flushes, and links the files into a new directory. */
+  void checkpoint(Path directory) {
+    try (Checkpoint checkpoint = Checkpoint.create(rocks)) {
+      checkpoint.createCheckpoint(directory.toString());
+    } catch (RocksDBException e) {
+      throw new StoreException("saving a snapshot", e);
+    }
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The families were opened in the order of Table.values().
+  private ColumnFamilyHandle family(Table table) {
+    return families.get(table.ordinal());
+  }
+
+  @Override
+  public void close() {
+    batch.close();
+    withoutLog.close();
+    families.forEach(ColumnFamilyHandle::close);
+    rocks.close();
+    tuning.close();
+  }
+}

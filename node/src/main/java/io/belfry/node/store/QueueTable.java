@@ -1,0 +1,80 @@
+package io.belfry.node.store;
+
+import io.belfry.node.model.Counters;
+import io.belfry.node.model.Policy;
+import io.belfry.node.model.QueueRecord;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The queues, by name. Their rows are brought up to date only for a checkpoint. */
+public final class QueueTable {
+  private final NavigableMap<String, StoredQueue> queues = new TreeMap<>(Keys::compareNames);
+  private final Rows rows;
+  private final WriteCache cache;
+  private final Counters.Builder counters;
+
+  QueueTable(Database database, Rows rows, WriteCache cache, Counters.Builder counters) {
+    this.rows = rows;
+    this.cache = cache;
+    this.counters = counters;
+    database.scan(
+        Table.CATALOG,
+        KeyRange.withPrefix(Keys.queue("")),
+        (key, value) -> {
+          QueueRecord record = Database.parse(QueueRecord.parser(), value);
+          StoredQueue queue = new StoredQueue(Keys.queueName(key), record);
+          queue.saved = record;
+          queues.put(queue.name(), queue);
+          return true;
+        });
+  }
+
+  public @Nullable StoredQueue find(String name) {
+    return queues.get(name);
+  }
+
+  public int size() {
+    return queues.size();
+  }
+
+  /** A view of the queues whose names follow this one, in name order. */
+  public Collection<StoredQueue> after(String name) {
+    return Collections.unmodifiableCollection(queues.tailMap(name, false).values());
+  }
+
+  public StoredQueue create(String name, Policy policy) {
+    long number = counters.setLastNumber(counters.getLastNumber() + 1).getLastNumber();
+    StoredQueue queue =
+        new StoredQueue(name, QueueRecord.newBuilder().setNumber(number).setPolicy(policy).build());
+    queues.put(name, queue);
+    return queue;
+  }
+
+  public void setPolicy(StoredQueue queue, Policy policy) {
+    queue.policy = policy;
+  }
+
+  /** Removes a queue with all its jobs, at a cost that does not grow with them. */
+  public void delete(StoredQueue queue) {
+    queues.remove(queue.name());
+    cache.discard(queue);
+    rows.set(Table.CATALOG, Keys.queue(queue.name()), null);
+    for (Table table : List.of(Table.IDS, Table.TIMES, Table.BODIES, Table.FINISHED)) {
+      rows.abandon(table, Keys.under(queue.number()));
+    }
+  }
+
+  void save() {
+    for (StoredQueue queue : queues.values()) {
+      QueueRecord record = queue.toRecord();
+      if (queue.saved == null || !record.equals(queue.saved)) {
+        rows.set(Table.CATALOG, Keys.queue(queue.name()), record.toByteArray());
+        queue.saved = record;
+      }
+    }
+  }
+}

@@ -1,0 +1,34 @@
+package io.belfry.node.store;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import java.nio.file.Path;
+
+/** A fingerprint of a snapshot's rows. Replicas that applied the same entries have the same one. */
+public final class StateDigest {
+  private static final long ROCKSDB_BYTES = 16 << 20;
+
+  private StateDigest() {}
+
+  /**
+   * Reads every row of a snapshot, which is left as it is.
+   *
+   * @param scratch a directory for a working copy; whatever it holds is lost
+   */
+  public static String of(Path snapshot, Path scratch) {
+    Hasher hasher = Hashing.sha256().newHasher();
+    try (Database database = Database.open(scratch, snapshot, ROCKSDB_BYTES)) {
+      for (Table table : Table.values()) {
+        hasher.putBytes(table.familyName());
+        database.scan(
+            table,
+            KeyRange.ALL,
+            (key, value) -> {
+              hasher.putInt(key.length).putBytes(key).putInt(value.length).putBytes(value);
+              return true;
+            });
+      }
+    }
+    return hasher.hash().toString();
+  }
+}

@@ -1,0 +1,135 @@
+package io.belfry.node.store;
+
+import io.belfry.node.model.Counters;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A replica's state: typed tables over a write-back cache over RocksDB. One thread at a time may
+ * call it or its tables.
+ *
+ * <p>The database is a working copy. It starts from a checkpoint or from nothing, and is thrown
+ * away afterwards, so it needs no log and no syncs, and has to be consistent only at a checkpoint.
+ */
+public final class Store implements AutoCloseable {
+  private static final long MAX_HELD_ROW_BYTES = 256 << 10;
+  private static final long WRITE_BYTES = 1 << 20;
+  private static final int MAX_AGED_JOBS_PER_WRITE = 2_000;
+
+  private final Database database;
+  private final long cacheBytes;
+  private final Rows rows;
+  private final WriteCache changes;
+  private final Counters.Builder counters = Counters.newBuilder();
+  private final QueueTable queues;
+  private final JobTable jobs;
+  private final FinishedTable finished;
+  private final RequestTable requests;
+
+  /** Until this is done the database must not change, and the caches take up the slack. */
+  private CompletableFuture<Void> checkpoint = CompletableFuture.completedFuture(null);
+
+  private Store(Database database, long cacheBytes) {
+    this.database = database;
+    this.cacheBytes = cacheBytes;
+    byte[] saved = database.get(Table.CATALOG, Keys.counters());
+    if (saved != null) {
+      counters.mergeFrom(Database.parse(Counters.parser(), saved));
+    }
+    RecordCache clean = new RecordCache(cacheBytes / 4);
+    rows = new Rows(database);
+    changes = new WriteCache(database, clean);
+    queues = new QueueTable(database, rows, changes, counters);
+    jobs = new JobTable(database, rows, changes, clean);
+    finished = new FinishedTable(rows, counters);
+    requests = new RequestTable(rows, counters);
+  }
+
+  /**
+   * Opens a working copy, in place of whatever the directory holds.
+   *
+   * @param checkpoint what to start from, or null to start empty
+   */
+  public static Store open(
+      Path directory, @Nullable Path checkpoint, long cacheBytes, long rocksDbBytes) {
+    Database database = Database.open(directory, checkpoint, rocksDbBytes);
+    try {
+      return new Store(database, cacheBytes);
+    } catch (RuntimeException e) {
+      database.close();
+      throw e;
+    }
+  }
+
+  public QueueTable queues() {
+    return queues;
+  }
+
+  public JobTable jobs() {
+    return jobs;
+  }
+
+  public FinishedTable finished() {
+    return finished;
+  }
+
+  public RequestTable requests() {
+    return requests;
+  }
+
+  /** A number greater than any before. */
+  public long nextNumber() {
+    return counters.setLastNumber(counters.getLastNumber() + 1).getLastNumber();
+  }
+
+  /** A fence greater than any before. */
+  public long nextFence() {
+    return counters.setLastFence(counters.getLastFence() + 1).getLastFence();
+  }
+
+  /** Makes room for the next command, by writing what has waited too long or does not fit. */
+  public void prepare(long nowMs) {
+    changes.setTime(nowMs);
+    if (!checkpoint.isDone()) {
+      if (changes.bytes() + rows.bytes() <= cacheBytes) {
+        return;
+      }
+      awaitCheckpoint();
+    }
+    if (changes.wantsWrite(cacheBytes) || rows.bytes() > MAX_HELD_ROW_BYTES) {
+      writeDownTo(cacheBytes);
+    }
+  }
+
+  /** Saves the state as it is now, into a new directory. The slow part runs on the executor. */
+  public CompletableFuture<Void> checkpoint(Path directory, Executor executor) {
+    awaitCheckpoint();
+    queues.save();
+    rows.set(Table.CATALOG, Keys.counters(), counters.build().toByteArray());
+    writeDownTo(0);
+    checkpoint = CompletableFuture.runAsync(() -> database.checkpoint(directory), executor);
+    return checkpoint.copy();
+  }
+
+  private void writeDownTo(long budgetBytes) {
+    rows.stage();
+    do {
+      // In steps, since a batch is a second copy of what it holds.
+      changes.stage(Math.max(budgetBytes, changes.bytes() - WRITE_BYTES), MAX_AGED_JOBS_PER_WRITE);
+      database.commit();
+    } while (changes.bytes() > budgetBytes);
+  }
+
+  private void awaitCheckpoint() {
+    // A failure is for whoever asked for the checkpoint to deal with.
+    checkpoint.exceptionally(failure -> null).join();
+  }
+
+  @Override
+  public void close() {
+    awaitCheckpoint();
+    database.close();
+  }
+}

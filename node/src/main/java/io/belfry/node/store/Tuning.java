@@ -1,0 +1,91 @@
+package io.belfry.node.store;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.rocksdb.AbstractNativeReference;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.Cache;
+import org.rocksdb.ColumnFamilyOptions;
+import org.rocksdb.CompressionType;
+import org.rocksdb.DBOptions;
+import org.rocksdb.IndexType;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.TablePropertiesCollectorFactory;
+import org.rocksdb.WriteBufferManager;
+
+/** RocksDB's options, under one budget for all its memory. Close it after the database. */
+final class Tuning implements AutoCloseable {
+  private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
+  private final long budgetBytes;
+  private final Cache cache;
+
+  Tuning(long budgetBytes) {
+    this.budgetBytes = budgetBytes;
+    this.cache = own(new LRUCache(budgetBytes, /* numShardBits= */ 2, false, 0.5));
+  }
+
+  DBOptions database() {
+    return own(new DBOptions())
+        .setWriteBufferManager(own(new WriteBufferManager(budgetBytes / 2, cache)))
+        .setMaxBackgroundJobs(2)
+        .setMaxOpenFiles(512)
+        .setAllowConcurrentMemtableWrite(false)
+        .setAllowFAllocate(false)
+        // The next process starts from a snapshot, so nothing here needs to outlive this one.
+        .setAvoidFlushDuringShutdown(true)
+        // Every checkpoint copies the manifest.
+        .setMaxManifestFileSize(1 << 20)
+        // A steady trickle keeps a large file's sync from holding up the log's.
+        .setBytesPerSync(1 << 20)
+        .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
+        .setMaxLogFileSize(1 << 20)
+        .setKeepLogFileNum(2)
+        .setStatsDumpPeriodSec(0)
+        .setStatsPersistPeriodSec(0);
+  }
+
+  ColumnFamilyOptions family(Table table) {
+    // Partitioned indexes and filters are paged through the cache, so a backlog cannot outgrow it.
+    BlockBasedTableConfig blocks =
+        new BlockBasedTableConfig()
+            .setBlockCache(cache)
+            .setBlockSize(table.oftenMissed() ? 4 << 10 : 16 << 10)
+            .setIndexType(IndexType.kTwoLevelIndexSearch)
+            .setCacheIndexAndFilterBlocks(true)
+            .setCacheIndexAndFilterBlocksWithHighPriority(true)
+            .setPinTopLevelIndexAndFilter(true);
+    if (table.oftenMissed()) {
+      blocks.setFilterPolicy(own(new BloomFilter(10))).setPartitionFilters(true);
+    }
+    // A drained queue leaves a trail of tombstones, and files full of them are compacted early.
+    // Java offers this setting only on Options.
+    Options seed = own(new Options());
+    seed.setTablePropertiesCollectorFactory(
+        List.of(
+            own(
+                TablePropertiesCollectorFactory.NewCompactOnDeletionCollectorFactory(
+                    50_000, 45_000, 0))));
+    return own(new ColumnFamilyOptions(seed))
+        .setTableFormatConfig(blocks)
+        .setWriteBufferSize(budgetBytes / 6)
+        .setMaxWriteBufferNumber(4)
+        .setMemtableWholeKeyFiltering(table.oftenMissed())
+        .setMemtablePrefixBloomSizeRatio(table.oftenMissed() ? 0.02 : 0)
+        .setMemtableMaxRangeDeletions(1_000)
+        .setCompressionType(CompressionType.LZ4_COMPRESSION);
+  }
+
+  private <T extends AbstractNativeReference> T own(T resource) {
+    owned.push(resource);
+    return resource;
+  }
+
+  @Override
+  public void close() {
+    owned.forEach(AbstractNativeReference::close);
+  }
+}
