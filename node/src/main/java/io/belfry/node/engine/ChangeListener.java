@@ -1,0 +1,16 @@
+package io.belfry.node.engine;
+
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.store.StoredQueue;
+import org.jspecify.annotations.Nullable;
+
+/** Hears of each change as the engine makes it. It must not change the store. */
+public interface ChangeListener {
+  /** A job was created (no {@code before}), changed, or finished (no {@code after}). */
+  void jobChanged(StoredQueue queue, @Nullable JobRecord before, @Nullable JobRecord after);
+
+  /** A queue's settings changed, or it was swept. */
+  void queueChanged(StoredQueue queue);
+
+  void queueDeleted(StoredQueue queue);
+}

@@ -1,0 +1,35 @@
+package io.belfry.node.engine;
+
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.Limits;
+import io.belfry.node.store.StoredQueue;
+
+/** How much may be leased. The leader plans by these figures. */
+public final class LeaseLimits {
+  /** What the deliveries of one reply may add up to. */
+  public static final long REPLY_BYTES = Limits.MAX_MESSAGE_BYTES;
+
+  private LeaseLimits() {}
+
+  /** How many more jobs the queue's settings allow out now. */
+  public static long room(StoredQueue queue) {
+    if (queue.policy().getPaused()) {
+      return 0;
+    }
+    long maxLeased = Integer.toUnsignedLong(queue.policy().getMaxLeased());
+    return maxLeased == 0 ? Long.MAX_VALUE : Math.max(0, maxLeased - queue.count(Lane.LANE_LEASED));
+  }
+
+  /** No less than the job takes in a reply. */
+  public static long deliveryBytes(StoredQueue queue, JobRecord job) {
+    // The queue's name and the id each appear twice, once in the receipt's Base64, at up to three
+    // bytes a character. A header or a part takes a few bytes more in a map than in the notes.
+    return job.getPayloadBytes()
+        + 2L * job.getNotesBytes()
+        + 16L * job.getGathering().getReceivedParts()
+        + job.getSeries().getRule().getSerializedSize()
+        + 7L * (queue.name().length() + job.getId().length())
+        + 256;
+  }
+}

@@ -1,0 +1,124 @@
+package io.belfry.node.engine;
+
+import io.belfry.node.model.Claim;
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.Lease;
+import io.belfry.node.model.Leased;
+import io.belfry.node.model.Reply;
+import io.belfry.node.model.Series;
+import io.belfry.node.store.Store;
+import io.belfry.node.store.StoredQueue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The start of a lease. The leader names the jobs, and each is looked at again here. */
+final class Leasing {
+  private final Store store;
+  private final Ledger ledger;
+  private final Views views;
+
+  Leasing(Store store, Ledger ledger) {
+    this.store = store;
+    this.ledger = ledger;
+    this.views = new Views(store);
+  }
+
+  Reply lease(@Nullable StoredQueue queue, Lease command, Moment time, boolean awaited) {
+    List<JobRecord> leased = new ArrayList<>();
+    if (queue != null) {
+      long endTimeMs = endTimeMs(queue, command.getLeaseMs(), time);
+      for (Lease.Candidate candidate : command.getCandidatesList()) {
+        if (LeaseLimits.room(queue) == 0) {
+          break;
+        }
+        JobRecord job = ledger.find(queue, candidate.getId());
+        if (job != null
+            && job.getVersion() == candidate.getVersion()
+            && job.getLane() == Lane.LANE_WAITING
+            && job.getDueTimeMs() <= time.nowMs()) {
+          JobRecord.Builder next = job.toBuilder();
+          if (!job.hasSeries() || planSeries(job, next, candidate, time)) {
+            leased.add(grant(queue, job, next, endTimeMs));
+          }
+        }
+      }
+    }
+    return reply(queue, leased, Leased.newBuilder(), awaited);
+  }
+
+  /** Answers a repeated poll with those of its first leases that still hold. */
+  Reply repeat(@Nullable StoredQueue queue, Leased first, boolean awaited) {
+    List<JobRecord> holding = new ArrayList<>();
+    if (queue != null) {
+      // A repeating job's payload can grow under its lease, so what once fitted may not now.
+      long roomBytes = LeaseLimits.REPLY_BYTES;
+      for (Claim claim : first.getClaimsList()) {
+        JobRecord job = ledger.find(queue, claim.getId());
+        if (job != null && holds(job, claim)) {
+          roomBytes -= LeaseLimits.deliveryBytes(queue, job);
+          if (roomBytes < 0) {
+            break;
+          }
+          holding.add(job);
+        }
+      }
+    }
+    return reply(queue, holding, Leased.newBuilder().setRepeated(true), awaited);
+  }
+
+  static boolean holds(JobRecord job, Claim claim) {
+    return job.getLane() == Lane.LANE_LEASED && job.getFence() == claim.getFence();
+  }
+
+  static long endTimeMs(StoredQueue queue, long leaseMs, Moment time) {
+    return time.after(leaseMs == 0 ? queue.policy().getLeaseMs() : leaseMs);
+  }
+
+  /** Settles which occurrence is leased, and which follows. False if the leader must look again. */
+  private boolean planSeries(
+      JobRecord job, JobRecord.Builder next, Lease.Candidate candidate, Moment time) {
+    Series series = job.getSeries();
+    boolean overtaken = job.getAttempts() > 0 && Recurrence.overtakes(job, time.nowMs(), time);
+    if (overtaken) {
+      series = Recurrence.advance(series, series.getNextTimeMs());
+    }
+    if (candidate.hasCronNextMs() && candidate.getCronNextMs() <= series.getOccurrenceTimeMs()) {
+      // The retry was overtaken after the leader had read the calendar.
+      return false;
+    }
+    if (overtaken) {
+      ledger.moveTo(next, series.getOccurrenceTimeMs()).clearAttempts();
+    }
+    OptionalLong cronNextMs =
+        candidate.hasCronNextMs()
+            ? OptionalLong.of(candidate.getCronNextMs())
+            : OptionalLong.empty();
+    next.setSeries(Recurrence.plan(series, cronNextMs, time.nowMs()));
+    return true;
+  }
+
+  private JobRecord grant(
+      StoredQueue queue, JobRecord job, JobRecord.Builder next, long endTimeMs) {
+    next.setLane(Lane.LANE_LEASED)
+        .setLeaseEndTimeMs(endTimeMs)
+        .setFence(store.nextFence())
+        .setAttempts(Math.min(next.getAttempts(), Integer.MAX_VALUE - 1) + 1)
+        .setDelivered(true);
+    Gathers.close(next);
+    return ledger.save(queue, job, next);
+  }
+
+  private Reply reply(
+      @Nullable StoredQueue queue, List<JobRecord> jobs, Leased.Builder leased, boolean awaited) {
+    for (JobRecord job : jobs) {
+      leased.addClaims(Claim.newBuilder().setId(job.getId()).setFence(job.getFence()).build());
+    }
+    if (awaited && queue != null) {
+      leased.setResponse(views.deliveries(queue, jobs));
+    }
+    return Reply.newBuilder().setLeased(leased).build();
+  }
+}

@@ -1,0 +1,66 @@
+package io.belfry.node.engine;
+
+import io.belfry.node.model.Command;
+import io.belfry.node.model.Refusal;
+import io.belfry.node.model.Remembered;
+import io.belfry.node.model.Reply;
+import io.belfry.node.model.SweepRequests;
+import io.belfry.node.store.RequestTable;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a repeated {@code request_id} its first answer. */
+final class RequestMemory {
+  private final RequestTable requests;
+
+  RequestMemory(RequestTable requests) {
+    this.requests = requests;
+  }
+
+  /** The first answer to this command's request id, or null if it has not been seen. */
+  @Nullable Reply recall(Command command) {
+    if (command.getRequestId().isEmpty()) {
+      return null;
+    }
+    Remembered first = requests.find(scope(command), command.getQueue(), command.getRequestId());
+    if (first == null) {
+      return null;
+    }
+    if (first.getFingerprint() != command.getFingerprint()) {
+      return Refusals.invalid("request_id was already used for a request with other content");
+    }
+    return first.getReply();
+  }
+
+  void remember(Command command, Reply reply) {
+    // A poll that leased nothing, and a call turned away for want of room, may be tried afresh.
+    if (command.getRequestId().isEmpty()
+        || command.hasRefuse()
+        || reply.getRefusal().getCode() == Refusal.Code.CODE_RESOURCE_EXHAUSTED
+        || (reply.hasLeased() && reply.getLeased().getClaimsCount() == 0)) {
+      return;
+    }
+    Reply kept =
+        reply.hasLeased()
+            ? Reply.newBuilder().setLeased(reply.getLeased().toBuilder().clearResponse()).build()
+            : reply;
+    requests.put(
+        scope(command),
+        command.getQueue(),
+        command.getRequestId(),
+        Remembered.newBuilder().setFingerprint(command.getFingerprint()).setReply(kept).build());
+  }
+
+  Reply sweep(SweepRequests command) {
+    // The check keeps a proposal that was made twice from forgetting two generations.
+    if (command.getGeneration() == requests.generation()) {
+      requests.startGeneration();
+    }
+    return Reply.getDefaultInstance();
+  }
+
+  private static int scope(Command command) {
+    return command.hasRefuse()
+        ? command.getRefuse().getOperation()
+        : command.getOperationCase().getNumber();
+  }
+}

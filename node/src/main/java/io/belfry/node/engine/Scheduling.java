@@ -1,0 +1,157 @@
+package io.belfry.node.engine;
+
+import io.belfry.node.model.FinishedRecord;
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.Notes;
+import io.belfry.node.model.Reply;
+import io.belfry.node.model.Reschedule;
+import io.belfry.node.model.Schedule;
+import io.belfry.node.model.Series;
+import io.belfry.node.store.Store;
+import io.belfry.node.store.StoredQueue;
+import io.belfry.v1.RescheduleResponse;
+import io.belfry.v1.ScheduleBatchResponse;
+import io.belfry.v1.ScheduleResponse;
+import io.belfry.v1.ScheduleResponse.Outcome;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Schedule and Reschedule. */
+final class Scheduling {
+  private final Store store;
+  private final Ledger ledger;
+
+  Scheduling(Store store, Ledger ledger) {
+    this.store = store;
+    this.ledger = ledger;
+  }
+
+  Reply schedule(StoredQueue queue, Schedule command, Moment time) {
+    ScheduleBatchResponse.Builder response = ScheduleBatchResponse.newBuilder();
+    for (Schedule.Item item : command.getItemsList()) {
+      response.addResults(schedule(queue, item, time).setId(item.getId()).build());
+    }
+    return Reply.newBuilder().setSchedule(response).build();
+  }
+
+  private ScheduleResponse.Builder schedule(StoredQueue queue, Schedule.Item item, Moment time) {
+    JobRecord existing = ledger.find(queue, item.getId());
+    if (existing == null) {
+      FinishedRecord finished = item.getOnce() ? ledger.findFinished(queue, item.getId()) : null;
+      if (finished != null) {
+        return result(Outcome.OUTCOME_EXISTS, finished.getJob(), time)
+            .setState(Views.state(finished));
+      }
+      return result(Outcome.OUTCOME_CREATED, create(queue, null, item, time), time);
+    }
+    if (!item.getReplace()) {
+      return result(Outcome.OUTCOME_EXISTS, existing, time);
+    }
+    JobRecord job =
+        existing.hasSeries() && item.hasRule()
+            ? updateSeries(queue, existing, item, time)
+            : create(queue, existing, item, time);
+    return result(Outcome.OUTCOME_REPLACED, job, time)
+        .setPreviousState(Views.state(existing, time.nowMs()));
+  }
+
+  private JobRecord create(
+      StoredQueue queue, @Nullable JobRecord replaced, Schedule.Item item, Moment time) {
+    JobRecord.Builder job =
+        JobRecord.newBuilder()
+            .setId(item.getId())
+            .setCreateTimeMs(time.nowMs())
+            .setDelivered(replaced != null && replaced.getDelivered());
+    begin(job, item, time);
+    return ledger.save(queue, replaced, job, item.getBody().getPayload(), notes(item, ""));
+  }
+
+  private void begin(JobRecord.Builder job, Schedule.Item item, Moment time) {
+    boolean byCron = item.hasCronNextMs() && !hasWhen(item);
+    long dueTimeMs = byCron ? item.getCronNextMs() : time.resolve(item.getWhen());
+    ledger.moveTo(job, dueTimeMs).clearAttempts();
+    if (item.hasRule()) {
+      job.setSeries(Recurrence.start(item.getRule(), dueTimeMs));
+    }
+  }
+
+  private static boolean hasWhen(Schedule.Item item) {
+    return item.getWhen().hasDelayMs() || item.getWhen().hasTimeMs();
+  }
+
+  /** Replaces one repeating job with another, which an application may do at every start. */
+  private JobRecord updateSeries(
+      StoredQueue queue, JobRecord existing, Schedule.Item item, Moment time) {
+    JobRecord.Builder job = existing.toBuilder();
+    Series series = existing.getSeries();
+    if (!series.getRule().equals(item.getRule())) {
+      if (occurrenceStands(existing, time)) {
+        OptionalLong cronNextMs =
+            item.hasCronNextMs() ? OptionalLong.of(item.getCronNextMs()) : OptionalLong.empty();
+        Series changed = series.toBuilder().setRule(item.getRule()).setCount(1).build();
+        job.setSeries(Recurrence.plan(changed, cronNextMs, time.nowMs()));
+      } else {
+        begin(job, item, time);
+        job.getSeriesBuilder().setAckedFence(series.getAckedFence());
+      }
+    }
+    String lastError = store.jobs().notes(queue, existing).getLastError();
+    return ledger.save(queue, existing, job, item.getBody().getPayload(), notes(item, lastError));
+  }
+
+  /** Whether the current occurrence is due, leased, or waiting for a retry. */
+  private static boolean occurrenceStands(JobRecord job, Moment time) {
+    return job.getLane() != Lane.LANE_DEAD
+        && (job.getAttempts() > 0 || job.getDueTimeMs() <= time.nowMs());
+  }
+
+  private static Notes notes(Schedule.Item item, String lastError) {
+    if (item.getBody().getHeadersCount() == 0 && lastError.isEmpty()) {
+      return Notes.getDefaultInstance();
+    }
+    return Notes.newBuilder()
+        .addAllHeaders(item.getBody().getHeadersList())
+        .setLastError(lastError)
+        .build();
+  }
+
+  private static ScheduleResponse.Builder result(Outcome outcome, JobRecord job, Moment time) {
+    return ScheduleResponse.newBuilder()
+        .setOutcome(outcome)
+        .setDueTime(Views.timestamp(job.getDueTimeMs()))
+        .setState(Views.state(job, time.nowMs()));
+  }
+
+  Reply reschedule(@Nullable StoredQueue queue, Reschedule command, Moment time) {
+    JobRecord job = ledger.find(queue, command.getId());
+    if (queue == null || job == null) {
+      FinishedRecord finished = ledger.findFinished(queue, command.getId());
+      if (finished == null) {
+        return Refusals.notFound("the queue has no job with this id");
+      }
+      return cannotMove(finished.getCancelled() ? "cancelled" : "done");
+    }
+    if (job.getLane() == Lane.LANE_LEASED) {
+      return cannotMove("leased");
+    }
+    if (Gathers.isOpen(job, time)) {
+      return cannotMove("still gathering its parts");
+    }
+    long dueTimeMs = time.resolve(command.getWhen());
+    JobRecord.Builder moved = ledger.moveTo(job.toBuilder(), dueTimeMs);
+    if (job.getLane() == Lane.LANE_DEAD) {
+      moved.clearAttempts();
+    }
+    Gathers.close(moved);
+    ledger.save(queue, job, moved);
+    return Reply.newBuilder()
+        .setReschedule(RescheduleResponse.newBuilder().setDueTime(Views.timestamp(dueTimeMs)))
+        .build();
+  }
+
+  private static Reply cannotMove(String state) {
+    return Refusals.wrongState(
+        "the job is " + state + "; only a scheduled, ready or dead job can be rescheduled");
+  }
+}

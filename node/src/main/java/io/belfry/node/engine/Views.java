@@ -1,0 +1,171 @@
+package io.belfry.node.engine;
+
+import com.google.protobuf.Duration;
+import com.google.protobuf.Timestamp;
+import io.belfry.node.model.FinishedRecord;
+import io.belfry.node.model.Header;
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.Notes;
+import io.belfry.node.model.Policy;
+import io.belfry.node.model.Receipt;
+import io.belfry.node.model.Rule;
+import io.belfry.node.store.Store;
+import io.belfry.node.store.StoredQueue;
+import io.belfry.v1.Delivery;
+import io.belfry.v1.Job;
+import io.belfry.v1.JobState;
+import io.belfry.v1.Queue;
+import io.belfry.v1.QueueSettings;
+import io.belfry.v1.ReceiveResponse;
+import io.belfry.v1.Repeat;
+import java.util.List;
+import java.util.Optional;
+
+/** Shows what is stored in the contract's terms. It changes nothing. */
+public final class Views {
+  private final Store store;
+
+  public Views(Store store) {
+    this.store = store;
+  }
+
+  /** A job in full, or as much as is kept of a finished one. */
+  public Optional<Job> job(StoredQueue queue, String id, long nowMs) {
+    JobRecord job = store.jobs().find(queue, id);
+    if (job != null) {
+      return Optional.of(whole(queue, job, state(job, nowMs)));
+    }
+    return Optional.ofNullable(store.finished().find(queue, id))
+        .map(
+            finished ->
+                outline(queue, finished.getJob(), finished.getNotes(), state(finished))
+                    .setId(id)
+                    .build());
+  }
+
+  /** A job without its payload or parts. */
+  public Job summary(StoredQueue queue, JobRecord job, long nowMs) {
+    return outline(queue, job, store.jobs().notes(queue, job), state(job, nowMs)).build();
+  }
+
+  ReceiveResponse deliveries(StoredQueue queue, List<JobRecord> leased) {
+    ReceiveResponse.Builder response = ReceiveResponse.newBuilder();
+    for (JobRecord job : leased) {
+      response.addDeliveries(
+          Delivery.newBuilder()
+              .setJob(whole(queue, job, JobState.JOB_STATE_LEASED))
+              .setReceipt(new Receipt(queue.name(), job.getId(), job.getFence()).encode())
+              .setLeaseEndTime(timestamp(job.getLeaseEndTimeMs()))
+              .setFence(job.getFence())
+              .build());
+    }
+    return response.build();
+  }
+
+  private Job whole(StoredQueue queue, JobRecord job, JobState state) {
+    Notes notes = store.jobs().notes(queue, job);
+    Job.Builder view =
+        outline(queue, job, notes, state).setPayload(store.jobs().payload(queue, job));
+    for (int part = 0; part < notes.getPartNamesCount(); part++) {
+      view.putParts(notes.getPartNames(part), store.jobs().part(queue, job, part));
+    }
+    return view.build();
+  }
+
+  private static Job.Builder outline(
+      StoredQueue queue, JobRecord job, Notes notes, JobState state) {
+    Job.Builder view =
+        Job.newBuilder()
+            .setQueue(queue.name())
+            .setId(job.getId())
+            .setState(state)
+            .setDueTime(timestamp(job.getDueTimeMs()))
+            .setCreateTime(timestamp(job.getCreateTimeMs()))
+            .setAttempts(job.getAttempts())
+            .setLastError(notes.getLastError());
+    for (Header header : notes.getHeadersList()) {
+      view.putHeaders(header.getKey(), header.getValue());
+    }
+    if (job.hasSeries()) {
+      view.setRepeat(repeat(job.getSeries().getRule()))
+          .setOccurrenceTime(timestamp(job.getSeries().getOccurrenceTimeMs()));
+    }
+    if (job.hasGathering()) {
+      view.setComplete(
+          job.getGathering().getReceivedParts() == job.getGathering().getExpectedParts());
+    }
+    return view;
+  }
+
+  private static Repeat repeat(Rule rule) {
+    Repeat.Builder repeat =
+        Repeat.newBuilder()
+            .setTimeZone(rule.getTimeZone())
+            .setLimit(rule.getLimit())
+            .setCatchUp(rule.getCatchUp());
+    if (rule.hasCron()) {
+      repeat.setCron(rule.getCron());
+    } else if (rule.hasFixedRateMs()) {
+      repeat.setFixedRate(duration(rule.getFixedRateMs()));
+    } else {
+      repeat.setFixedDelay(duration(rule.getFixedDelayMs()));
+    }
+    if (rule.hasEndTimeMs()) {
+      repeat.setEndTime(timestamp(rule.getEndTimeMs()));
+    }
+    return repeat.build();
+  }
+
+  /** A queue, given what only the windows know: how many jobs are ready, and since when. */
+  public static Queue queue(StoredQueue queue, long ready, long lagMs) {
+    Policy policy = queue.policy();
+    long waiting = queue.count(Lane.LANE_WAITING);
+    long readyNow = Math.min(ready, waiting);
+    return Queue.newBuilder()
+        .setName(queue.name())
+        .setSettings(
+            QueueSettings.newBuilder()
+                .setLease(duration(policy.getLeaseMs()))
+                .setMaxAttempts(policy.getMaxAttempts())
+                .setMinBackoff(duration(policy.getMinBackoffMs()))
+                .setMaxBackoff(duration(policy.getMaxBackoffMs()))
+                .setRetention(duration(policy.getRetentionMs()))
+                .setPaused(policy.getPaused())
+                .setMaxRate(policy.getMaxRate())
+                .setMaxLeased(policy.getMaxLeased()))
+        .setScheduled(waiting - readyNow)
+        .setReady(readyNow)
+        .setLeased(queue.count(Lane.LANE_LEASED))
+        .setDead(queue.count(Lane.LANE_DEAD))
+        .setLag(duration(readyNow == 0 ? 0 : lagMs))
+        .build();
+  }
+
+  public static JobState state(JobRecord job, long nowMs) {
+    return switch (job.getLane()) {
+      case LANE_LEASED -> JobState.JOB_STATE_LEASED;
+      case LANE_DEAD -> JobState.JOB_STATE_DEAD;
+      case LANE_WAITING, UNRECOGNIZED ->
+          job.getDueTimeMs() <= nowMs ? JobState.JOB_STATE_READY : JobState.JOB_STATE_SCHEDULED;
+    };
+  }
+
+  static JobState state(FinishedRecord finished) {
+    return finished.getCancelled() ? JobState.JOB_STATE_CANCELLED : JobState.JOB_STATE_DONE;
+  }
+
+  static Timestamp timestamp(long timeMs) {
+    return Timestamp.newBuilder()
+        .setSeconds(Math.floorDiv(timeMs, 1000))
+        .setNanos(Math.floorMod(timeMs, 1000) * 1_000_000)
+        .build();
+  }
+
+  private static Duration duration(long ms) {
+    return Duration.newBuilder()
+        .setSeconds(ms / 1000)
+        .setNanos((int) (ms % 1000) * 1_000_000)
+        .build();
+  }
+}
