@@ -1,0 +1,201 @@
+package io.belfry.node.dispatch;
+
+import io.belfry.node.clock.TimeSource;
+import io.belfry.node.engine.ChangeListener;
+import io.belfry.node.engine.Engine;
+import io.belfry.node.model.Entry;
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.Reply;
+import io.belfry.node.raft.ConsensusException;
+import io.belfry.node.store.Store;
+import io.belfry.node.store.StoredQueue;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the wheel in step with the engine, and on the leader turns timers into commands. It has no
+ * thread and no lock: one caller at a time applies entries and calls {@link #advance}.
+ */
+final class Dispatcher implements ChangeListener {
+  /** A new leader waits this long before it ends leases, so that their holders can reach it. */
+  private static final long LEASE_GRACE_MS = 2_000;
+
+  /** The contract's five minutes, and some to spare for the answer to arrive. */
+  private static final long REQUEST_MEMORY_MS = 310_000;
+
+  /** A clock that goes back by less than this is waited for. Further back, the wheel is rebuilt. */
+  private static final long MAX_WAIT_FOR_CLOCK_MS = 100;
+
+  /**
+   * A sleep runs on the monotonic clock, so this is how soon a step of the wall clock is noticed.
+   */
+  private static final long MAX_SLEEP_MS = 250;
+
+  /** A follower fires nothing, so its wheel may trail. */
+  private static final long FOLLOWER_TICK_MS = 10;
+
+  private final Store store;
+  private final Engine engine;
+  private final int maxTimers;
+  private final TimeSource time;
+  private final Log log;
+  private Windows windows;
+  private @Nullable Polls polls;
+  private @Nullable Chores chores;
+  private long leadingSinceMs;
+  private long requestGenerationSinceMs;
+
+  Dispatcher(Store store, int maxTimers, TimeSource time, Log log) {
+    this.store = store;
+    this.maxTimers = maxTimers;
+    this.time = time;
+    this.log = log;
+    this.engine = new Engine(store, this);
+    this.windows = new Windows(store, maxTimers, time.wallMs(), /* countsReady= */ false, null);
+    this.requestGenerationSinceMs = elapsedMs();
+  }
+
+  List<Reply> apply(Entry entry, boolean awaited) {
+    long generation = store.requests().generation();
+    List<Reply> replies = engine.apply(entry, awaited);
+    if (store.requests().generation() != generation) {
+      requestGenerationSinceMs = elapsedMs();
+    }
+    return replies;
+  }
+
+  void lead() {
+    if (polls == null) {
+      leadingSinceMs = elapsedMs();
+      polls = new Polls(store, () -> windows, log, leadingSinceMs);
+      rebuild();
+    }
+  }
+
+  void follow() {
+    if (polls != null) {
+      polls.stop(notLeader());
+      polls = null;
+      rebuild();
+    }
+  }
+
+  void poll(Poll poll, PollReply reply) {
+    if (polls == null) {
+      reply.fail(notLeader());
+    } else {
+      polls.add(poll, reply, elapsedMs());
+    }
+  }
+
+  void abandon(PollReply reply) {
+    if (polls != null) {
+      polls.abandon(reply);
+    }
+  }
+
+  /** The state as it is now. */
+  Reads reads() {
+    advanceWheel();
+    return new Reads(store, windows);
+  }
+
+  /** Does a bounded amount of what is due. */
+  void advance() {
+    long elapsedMs = elapsedMs();
+    if (advanceWheel() && polls != null && chores != null) {
+      polls.advance(elapsedMs);
+      chores.advance(elapsedMs, elapsedMs - requestGenerationSinceMs >= REQUEST_MEMORY_MS);
+    }
+  }
+
+  /** How long until {@link #advance} has something to do, unless more happens first. */
+  long idleNanos() {
+    long wallNanos = time.wallNanos();
+    long nanos = nanosUntil(windows.nextWakeMs(), wallNanos);
+    if (polls == null || chores == null) {
+      return windows.isBehind() ? 0 : Math.max(nanos, FOLLOWER_TICK_MS * 1_000_000);
+    }
+    long wakeMs = Math.min(polls.nextWakeMs(), chores.nextWakeMs());
+    nanos = Math.min(nanos, nanosUntil(wakeMs, time.monotonicNanos()));
+    return Math.max(nanos, nanosUntil(windows.nowMs(), wallNanos));
+  }
+
+  long timers() {
+    return windows.weight();
+  }
+
+  int waitingPolls() {
+    return polls == null ? 0 : polls.size();
+  }
+
+  @Override
+  public void jobChanged(StoredQueue queue, @Nullable JobRecord before, @Nullable JobRecord after) {
+    windows.jobChanged(queue, before, after);
+    if (polls != null && before != null && queue.policy().getMaxLeased() != 0) {
+      polls.wake(queue);
+    }
+    if (chores != null && after == null) {
+      chores.jobFinished(queue);
+    }
+  }
+
+  @Override
+  public void queueChanged(StoredQueue queue) {
+    if (polls != null && chores != null) {
+      polls.wake(queue);
+      chores.planSweep(queue);
+    }
+  }
+
+  @Override
+  public void queueDeleted(StoredQueue queue) {
+    windows.queueDeleted(queue);
+    if (polls != null && chores != null) {
+      polls.queueDeleted(queue);
+      chores.forget(queue);
+    }
+  }
+
+  /**
+   * Returns false if the clock is behind the wheel, when what the wheel holds as due may not be.
+   */
+  private boolean advanceWheel() {
+    long nowMs = time.wallMs();
+    if (nowMs < windows.nowMs() - MAX_WAIT_FOR_CLOCK_MS) {
+      rebuild();
+    }
+    windows.advance(Math.max(nowMs, windows.nowMs()), this::ripened);
+    return nowMs >= windows.nowMs();
+  }
+
+  private void ripened(Window window) {
+    if (polls != null && chores != null) {
+      if (window.lane == Lane.LANE_WAITING) {
+        polls.wake(window.queue);
+      } else {
+        chores.leasesRanOut(window);
+      }
+    }
+  }
+
+  private void rebuild() {
+    boolean leading = polls != null;
+    windows = new Windows(store, maxTimers, time.wallMs(), /* countsReady= */ leading, windows);
+    chores = leading ? new Chores(store, windows, log, leadingSinceMs + LEASE_GRACE_MS) : null;
+  }
+
+  private long elapsedMs() {
+    return Math.floorDiv(time.monotonicNanos(), 1_000_000);
+  }
+
+  private static long nanosUntil(long timeMs, long nowNanos) {
+    long nowMs = Math.floorDiv(nowNanos, 1_000_000);
+    return timeMs <= nowMs ? 0 : Math.min(timeMs, nowMs + MAX_SLEEP_MS) * 1_000_000 - nowNanos;
+  }
+
+  static ConsensusException notLeader() {
+    return new ConsensusException(ConsensusException.Reason.NOT_LEADER, "this node does not lead");
+  }
+}

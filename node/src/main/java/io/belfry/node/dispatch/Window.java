@@ -1,0 +1,307 @@
+package io.belfry.node.dispatch;
+
+import com.google.common.collect.Ordering;
+import com.google.common.math.LongMath;
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.TimeKey;
+import io.belfry.node.store.StoredQueue;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The timers for the head of one lane of one queue: its waiting jobs, or its leases.
+ *
+ * <p>Every job before the edge has a timer here, and no job from the edge on has one, unless it was
+ * taken before the edge came back. A timer is in the wheel, in the due list, or taken, which means
+ * that a command for it is on its way through the log.
+ */
+final class Window {
+  /** A job further off than this gets a timer only if a later one has. */
+  private static final long HORIZON_MS = 60_000;
+
+  /** How long before the edge's time the next page is loaded. */
+  private static final long LOOKAHEAD_MS = 2_000;
+
+  /** A window that nothing due has left for this long has no consumer. */
+  private static final long IDLE_MS = 1_000;
+
+  /** One job's timer. */
+  final class Timer extends Alarm implements Comparable<Timer> {
+    final JobRecord job;
+    private final TimeKey key;
+    private boolean taken;
+
+    private Timer(JobRecord job, TimeKey key) {
+      this.job = job;
+      this.key = key;
+    }
+
+    @Override
+    void ring() {
+      due.add(this);
+      owner.ripened(Window.this);
+    }
+
+    @Override
+    public int compareTo(Timer other) {
+      return key.compareTo(other.key);
+    }
+  }
+
+  final StoredQueue queue;
+  final Lane lane;
+  private final Windows owner;
+  private final Map<String, Timer> timers = new HashMap<>();
+  private final NavigableSet<Timer> due = new TreeSet<>();
+  private final Alarm pageAlarm;
+  private final @Nullable ReadyCount readyCount;
+  private TimeKey edge;
+
+  /** No timer comes after this. */
+  private TimeKey latest = TimeKey.FIRST;
+
+  /** How far ahead a load looks. It grows while loads find nothing, to bound tombstone scans. */
+  private long reachMs = HORIZON_MS;
+
+  private long lastActiveMs = Long.MIN_VALUE;
+  private int takenCount;
+  private long weight;
+
+  /** Makes a window with no timers. The lane must have no job before the edge. */
+  Window(Windows owner, StoredQueue queue, Lane lane, TimeKey edge, boolean countsReady) {
+    this.owner = owner;
+    this.queue = queue;
+    this.lane = lane;
+    this.edge = edge;
+    this.pageAlarm = Alarm.of(() -> owner.later(this));
+    this.readyCount = countsReady ? new ReadyCount(owner, this) : null;
+    plan();
+  }
+
+  void add(JobRecord job) {
+    TimeKey key = TimeKey.of(job);
+    if (key.isBefore(edge)) {
+      if (key.timeMs() - HORIZON_MS > owner.nowMs() && latest.isBefore(key)) {
+        edge = key;
+      } else {
+        hold(job, key);
+      }
+    }
+    if (readyCount != null) {
+      readyCount.adjust(key, 1);
+    }
+    plan();
+  }
+
+  void remove(JobRecord job) {
+    Timer timer = timers.get(job.getId());
+    if (timer != null) {
+      if (!timer.isSet()) {
+        lastActiveMs = owner.nowMs();
+      }
+      drop(timer);
+    }
+    if (readyCount != null) {
+      readyCount.adjust(TimeKey.of(job), -1);
+    }
+    plan();
+  }
+
+  /** Takes the earliest due timers, up to a limit and for as long as they fit. */
+  List<Timer> take(int limit, Predicate<JobRecord> fits) {
+    List<Timer> taken = new ArrayList<>();
+    while (taken.size() < limit) {
+      if (due.isEmpty() && edge.timeMs() <= owner.nowMs()) {
+        load(Math.max(limit - taken.size(), owner.pageSize(/* active= */ true)));
+      } else if (due.isEmpty() || !fits.test(due.first().job)) {
+        break;
+      } else {
+        Timer timer = due.pollFirst();
+        timer.taken = true;
+        takenCount++;
+        taken.add(timer);
+        lastActiveMs = owner.nowMs();
+      }
+    }
+    plan();
+    return taken;
+  }
+
+  /** Sets again those of the taken timers whose jobs the command left as they were. */
+  void giveBack(List<Timer> taken) {
+    for (Timer timer : taken) {
+      if (timer.taken) {
+        drop(timer);
+        if (timer.key.isBefore(edge)) {
+          hold(timer.job, timer.key);
+        }
+      }
+    }
+  }
+
+  boolean hasDue() {
+    return !due.isEmpty() || edge.timeMs() <= owner.nowMs();
+  }
+
+  /** No job of the lane comes before this. */
+  TimeKey floor() {
+    TimeKey floor = edge;
+    for (Timer timer : takenCount == 0 && !due.isEmpty() ? List.of(due.first()) : timers.values()) {
+      floor = timer.key.isBefore(floor) ? timer.key : floor;
+    }
+    return floor;
+  }
+
+  TimeKey edge() {
+    return edge;
+  }
+
+  /** How many jobs come before the edge. */
+  long countBeforeEdge() {
+    return timers.values().stream().filter(timer -> timer.key.isBefore(edge)).count();
+  }
+
+  /** How many jobs are due. It may trail while more are due than the window holds. */
+  long ready() {
+    if (due.isEmpty() && hasDue()) {
+      load(owner.pageSize(/* active= */ false));
+    }
+    return Math.max(due.size() + takenCount, readyCount == null ? 0 : readyCount.count());
+  }
+
+  /** How long the earliest job in the due list has been due. */
+  long lagMs() {
+    return due.isEmpty() ? 0 : owner.nowMs() - due.first().key.timeMs();
+  }
+
+  /** Does what its alarms asked for, and returns roughly how many rows that took. */
+  int catchUp() {
+    int rows = wantsPage() && edge.timeMs() <= owner.nowMs() + LOOKAHEAD_MS ? load(room()) : 0;
+    rows += readyCount == null ? 0 : readyCount.step();
+    plan();
+    return rows;
+  }
+
+  /** Keeps a backlog that nobody drains to one page. */
+  void shedIdleBacklog() {
+    if (due.size() > owner.maxPageSize() && !isActive()) {
+      shrinkTo(owner.maxPageSize() / 2);
+    }
+  }
+
+  /** Pulls the edge back until the timers that are not taken weigh no more than this. */
+  void shrinkTo(int maxWeight) {
+    if (weight <= maxWeight) {
+      return;
+    }
+    List<Timer> free = timers.values().stream().filter(timer -> !timer.taken).toList();
+    long kept = 0;
+    for (Timer timer : Ordering.<Timer>natural().leastOf(free, maxWeight + 2)) {
+      if (kept > 0 && kept + weigh(timer.job) > maxWeight) {
+        edge = timer.key;
+        break;
+      }
+      kept += weigh(timer.job);
+    }
+    free.stream().filter(timer -> !timer.key.isBefore(edge)).forEach(this::drop);
+    plan();
+  }
+
+  /** Clears every timer, once the lane is empty or the queue is gone. */
+  void close() {
+    List.copyOf(timers.values()).forEach(this::drop);
+    edge = TimeKey.LAST;
+    plan();
+  }
+
+  /** Moves the edge on by about this much weight, and at least one job. */
+  private int load(int maxWeight) {
+    long untilMs = LongMath.saturatedAdd(owner.nowMs(), reachMs);
+    List<JobRecord> page =
+        owner.jobs().inTimeOrder(queue, lane, edge, TimeKey.at(untilMs), maxWeight + 1);
+    edge = TimeKey.at(untilMs);
+    reachMs = page.isEmpty() ? LongMath.saturatedMultiply(reachMs, 16) : HORIZON_MS;
+    long loaded = 0;
+    for (JobRecord job : page) {
+      if (loaded >= maxWeight) {
+        edge = TimeKey.of(job);
+        break;
+      }
+      loaded += weigh(job);
+      if (!timers.containsKey(job.getId())) {
+        hold(job, TimeKey.of(job));
+        owner.jobs().expect(queue, job);
+      }
+    }
+    if (timers.size() == queue.count(lane)) {
+      edge = TimeKey.LAST;
+    }
+    return page.size();
+  }
+
+  private void plan() {
+    if (wantsPage()) {
+      owner.set(pageAlarm, LongMath.saturatedSubtract(edge.timeMs(), LOOKAHEAD_MS));
+    } else {
+      owner.clear(pageAlarm);
+    }
+    if (readyCount != null) {
+      readyCount.plan();
+    }
+  }
+
+  private boolean wantsPage() {
+    return edge.timeMs() != Long.MAX_VALUE
+        && timers.size() - takenCount <= owner.pageSize(isActive()) / 4;
+  }
+
+  private int room() {
+    return Math.max(1, owner.pageSize(isActive()) - (timers.size() - takenCount));
+  }
+
+  private boolean isActive() {
+    return lastActiveMs > owner.nowMs() - IDLE_MS;
+  }
+
+  private void hold(JobRecord job, TimeKey key) {
+    Timer timer = new Timer(job, key);
+    timers.put(job.getId(), timer);
+    latest = latest.isBefore(key) ? key : latest;
+    addWeight(weigh(job));
+    if (key.timeMs() <= owner.nowMs()) {
+      timer.ring();
+    } else {
+      owner.set(timer, key.timeMs());
+    }
+  }
+
+  private void drop(Timer timer) {
+    timers.remove(timer.job.getId());
+    addWeight(-weigh(timer.job));
+    if (timer.taken) {
+      timer.taken = false;
+      takenCount--;
+    } else if (timer.isSet()) {
+      owner.clear(timer);
+    } else {
+      due.remove(timer);
+    }
+  }
+
+  private void addWeight(int change) {
+    weight += change;
+    owner.addWeight(change);
+  }
+
+  /** A job with a long id or cron expression counts as several, so that the budget bounds bytes. */
+  private static int weigh(JobRecord job) {
+    return 1 + job.getSerializedSize() / 128;
+  }
+}
