@@ -1,0 +1,112 @@
+package io.belfry.node.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import com.alipay.sofa.jraft.ReplicatorGroup;
+import com.alipay.sofa.jraft.error.InvokeTimeoutException;
+import com.alipay.sofa.jraft.error.RemotingException;
+import com.alipay.sofa.jraft.option.NodeOptions;
+import com.alipay.sofa.jraft.option.RpcOptions;
+import com.alipay.sofa.jraft.rpc.InvokeCallback;
+import com.alipay.sofa.jraft.rpc.InvokeContext;
+import com.alipay.sofa.jraft.rpc.RaftRpcFactory;
+import com.alipay.sofa.jraft.rpc.RpcClient;
+import com.alipay.sofa.jraft.rpc.RpcServer;
+import com.alipay.sofa.jraft.util.Endpoint;
+import com.alipay.sofa.jraft.util.SPI;
+import com.google.protobuf.Message;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Has JRaft send through a node's own links. It is public only so that JRaft can load it. */
+@SPI(priority = 1)
+public final class JraftRpcFactory implements RaftRpcFactory {
+  /** Sends without blocking. */
+  interface Sender {
+    CompletableFuture<Message> send(String memberId, Message request, long timeoutMs);
+  }
+
+  /** JRaft has one factory for the JVM, so each node's sender travels in its options. */
+  static final class Options extends NodeOptions {
+    private final Sender sender;
+
+    Options(Sender sender) {
+      this.sender = sender;
+    }
+  }
+
+  @Override
+  public void registerProtobufSerializer(String className, Object... args) {}
+
+  @Override
+  public RpcClient createRpcClient(ConfigHelper<RpcClient> helper) {
+    return new Client();
+  }
+
+  @Override
+  public RpcServer createRpcServer(Endpoint endpoint, ConfigHelper<RpcServer> helper) {
+    throw new UnsupportedOperationException("the peer server calls its node directly");
+  }
+
+  private static final class Client implements RpcClient {
+    private volatile @Nullable Sender sender;
+
+    @Override
+    public boolean init(RpcOptions options) {
+      sender = ((Options) options).sender;
+      return true;
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // It fails only once JRaft has shut down.
+    public void invokeAsync(
+        Endpoint endpoint,
+        Object request,
+        InvokeContext context,
+        InvokeCallback callback,
+        long timeoutMs) {
+      requireNonNull(sender)
+          .send(Jraft.memberId(endpoint), (Message) request, timeoutMs)
+          .whenCompleteAsync(
+              (answer, error) ->
+                  callback.complete(
+                      answer,
+                      error instanceof TimeoutException
+                          ? new InvokeTimeoutException(error)
+                          : error),
+              callback.executor());
+    }
+
+    @Override
+    public Object invokeSync(
+        Endpoint endpoint, Object request, InvokeContext context, long timeoutMs)
+        throws RemotingException {
+      throw new RemotingException("no call to a member may block");
+    }
+
+    /**
+     * Every member counts as connected. Otherwise JRaft would ping it while holding the node's
+     * lock, and start no replicator for it. A request on a link that is down fails at once instead,
+     * and the replicator tries again after a heartbeat's time.
+     */
+    @Override
+    public boolean checkConnection(Endpoint endpoint) {
+      return true;
+    }
+
+    @Override
+    public boolean checkConnection(Endpoint endpoint, boolean createIfAbsent) {
+      return true;
+    }
+
+    @Override
+    public void closeConnection(Endpoint endpoint) {}
+
+    @Override
+    public void registerConnectEventListener(ReplicatorGroup replicators) {}
+
+    @Override
+    public void shutdown() {}
+  }
+}

@@ -1,0 +1,235 @@
+package io.belfry.node.raft;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.protobuf.Empty;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import io.belfry.node.raft.PeerProto.Frame;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ConnectivityState;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The stream that carries this node's requests to one member. No call blocks: while the link is
+ * down, requests fail at once, and {@link #tick} keeps trying to bring it up.
+ *
+ * <p>One thread calls {@link #tick}, and any may send. Futures may complete on a network thread.
+ */
+final class PeerLink {
+  static final long KEEP_ALIVE_SECONDS = 10;
+
+  private static final Logger log = LoggerFactory.getLogger(PeerLink.class);
+  private static final int MAX_UNANSWERED = 1_024;
+  private static final long RETRY_NANOS = MILLISECONDS.toNanos(200);
+
+  /** A link is taken for dead after this much silence, which is sooner than keep-alive allows. */
+  private static final long SILENCE_NANOS = SECONDS.toNanos(3);
+
+  /** A large request gets the time that it would need at about 250 kB/s. */
+  private static final long SILENCE_NANOS_PER_BYTE = 4_000;
+
+  private final Member member;
+  private final ManagedChannel channel;
+  private final Runnable onUp;
+  private final AtomicLong lastId = new AtomicLong();
+  private volatile @Nullable Stream stream;
+  private volatile String trouble = "not connected yet";
+  private volatile String logged = "";
+  private long retriedNanos = System.nanoTime();
+
+  private record Request(CompletableFuture<Message> answer, int bytes, long deadlineNanos) {}
+
+  PeerLink(Member member, PeerIdentity identity, Runnable onUp) {
+    this.member = member;
+    this.onUp = onUp;
+    this.channel =
+        NettyChannelBuilder.forTarget("dns:///" + member.peerAddress())
+            .usePlaintext()
+            .proxyDetector(address -> null)
+            .disableRetry()
+            .disableServiceConfigLookUp()
+            .keepAliveTime(KEEP_ALIVE_SECONDS, SECONDS)
+            .keepAliveTimeout(KEEP_ALIVE_SECONDS, SECONDS)
+            .maxInboundMessageSize(Frames.MAX_BYTES)
+            .intercept(identity.addressedTo(member.id()))
+            .build();
+  }
+
+  Channel channel() {
+    return channel;
+  }
+
+  boolean isUp() {
+    Stream current = stream;
+    return current != null && current.up;
+  }
+
+  /** Why the link was last down. */
+  String trouble() {
+    return member.id() + " at " + member.peerAddress() + ": " + trouble;
+  }
+
+  CompletableFuture<Message> send(Message request, long timeoutMs) {
+    Stream current = stream;
+    if (current == null || !current.up) {
+      return CompletableFuture.failedFuture(new IOException(trouble()));
+    }
+    return current.send(request, timeoutMs);
+  }
+
+  /** Connects, times requests out, and replaces a connection that has gone silent. */
+  void tick() {
+    long nowNanos = System.nanoTime();
+    Stream current = stream;
+    if (current != null && !current.ended) {
+      current.expire(nowNanos);
+      if (current.isSilent(nowNanos)) {
+        boolean refused = channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE;
+        current.end(refused ? "cannot connect" : "it does not answer");
+        channel.enterIdle();
+      }
+    }
+    if (!isUp() && (current == null || nowNanos - retriedNanos >= RETRY_NANOS)) {
+      retriedNanos = nowNanos;
+      // Left alone, gRPC would wait up to two minutes between attempts.
+      channel.resetConnectBackoff();
+      if (current == null || current.ended) {
+        Stream fresh = new Stream();
+        stream = fresh;
+        fresh.open();
+      }
+    }
+  }
+
+  void close() {
+    logged = "closed";
+    Stream current = stream;
+    if (current != null) {
+      current.end("closed");
+    }
+    channel.shutdownNow();
+    try {
+      channel.awaitTermination(5, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private final class Stream extends ClientCall.Listener<Frame> {
+    private final ClientCall<Frame, Frame> call =
+        channel.newCall(
+            PeerGrpc.getExchangeMethod(),
+            CallOptions.DEFAULT.withWaitForReady().withExecutor(Runnable::run));
+    private final Map<Long, Request> unanswered = new LinkedHashMap<>();
+    private volatile long heardNanos = System.nanoTime();
+    private volatile boolean up;
+    private volatile boolean ended;
+
+    /** The link is up once the member has answered anything. */
+    synchronized void open() {
+      call.start(this, new Metadata());
+      call.request(Integer.MAX_VALUE);
+      call.sendMessage(Frames.pack(lastId.incrementAndGet(), Empty.getDefaultInstance()));
+    }
+
+    CompletableFuture<Message> send(Message message, long timeoutMs) {
+      Frame frame = Frames.pack(lastId.incrementAndGet(), message);
+      CompletableFuture<Message> answer = new CompletableFuture<>();
+      long deadlineNanos = System.nanoTime() + MILLISECONDS.toNanos(timeoutMs);
+      synchronized (this) {
+        if (ended || unanswered.size() >= MAX_UNANSWERED) {
+          return CompletableFuture.failedFuture(new IOException(member.id() + " is not answering"));
+        }
+        unanswered.put(frame.getId(), new Request(answer, frame.getBody().size(), deadlineNanos));
+        call.sendMessage(frame);
+      }
+      return answer;
+    }
+
+    @Override
+    public void onMessage(Frame frame) {
+      heardNanos = System.nanoTime();
+      Request request;
+      boolean first;
+      synchronized (this) {
+        request = unanswered.remove(frame.getId());
+        first = !up && !ended;
+        up = !ended;
+      }
+      if (first) {
+        log.info("Connected to {} at {}.", member.id(), member.peerAddress());
+        logged = "";
+        onUp.run();
+      }
+      if (request != null) {
+        try {
+          request.answer().complete(Frames.answer(frame));
+        } catch (InvalidProtocolBufferException e) {
+          request.answer().completeExceptionally(e);
+        }
+      }
+    }
+
+    @Override
+    public void onClose(Status status, Metadata trailers) {
+      end(status.getDescription() == null ? status.getCode().name() : status.getDescription());
+    }
+
+    synchronized boolean isSilent(long nowNanos) {
+      long largest = unanswered.values().stream().mapToInt(Request::bytes).max().orElse(0);
+      return nowNanos - heardNanos > SILENCE_NANOS + largest * SILENCE_NANOS_PER_BYTE;
+    }
+
+    void expire(long nowNanos) {
+      List<Request> expired = new ArrayList<>();
+      synchronized (this) {
+        for (var requests = unanswered.values().iterator(); requests.hasNext(); ) {
+          Request request = requests.next();
+          if (nowNanos - request.deadlineNanos() > 0) {
+            expired.add(request);
+            requests.remove();
+          }
+        }
+      }
+      expired.forEach(it -> it.answer().completeExceptionally(new TimeoutException("no answer")));
+    }
+
+    void end(String why) {
+      List<Request> lost;
+      synchronized (this) {
+        if (ended) {
+          return;
+        }
+        ended = true;
+        up = false;
+        lost = List.copyOf(unanswered.values());
+        unanswered.clear();
+        call.cancel(why, null);
+      }
+      trouble = why;
+      if (!why.equals(logged)) {
+        logged = why;
+        log.warn("No link to {}.", trouble());
+      }
+      lost.forEach(it -> it.answer().completeExceptionally(new IOException(trouble())));
+    }
+  }
+}

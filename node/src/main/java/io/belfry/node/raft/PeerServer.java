@@ -1,0 +1,140 @@
+package io.belfry.node.raft;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.base.Throwables;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import io.belfry.node.raft.PeerProto.Frame;
+import io.belfry.node.raft.PeerProto.ReadSnapshotRequest;
+import io.belfry.node.raft.PeerProto.SnapshotChunk;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.StatusException;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The peer port: the other members' streams, snapshot downloads, and forwarded calls. */
+final class PeerServer {
+  /** Gets each stream's requests one at a time, in order. Any thread may answer, once. */
+  interface Handler {
+    void handle(Message request, Consumer<Message> answer);
+  }
+
+  private final Server server;
+
+  PeerServer(
+      RaftSettings settings,
+      Handler handler,
+      SnapshotUpload snapshots,
+      List<ServerServiceDefinition> otherServices)
+      throws StartException {
+    InetSocketAddress address = settings.peerBind();
+    server =
+        NettyServerBuilder.forAddress(address)
+            .maxInboundMessageSize(Frames.MAX_BYTES)
+            .keepAliveTime(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
+            .keepAliveTimeout(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
+            .permitKeepAliveTime(1, SECONDS)
+            .permitKeepAliveWithoutCalls(true)
+            .intercept(new PeerIdentity(settings))
+            .addService(new Service(handler, snapshots))
+            .addServices(otherServices)
+            .build();
+    try {
+      server.start();
+    } catch (IOException e) {
+      server.shutdownNow();
+      throw new StartException(
+          "cannot listen for peers on "
+              + address.getHostString()
+              + ":"
+              + address.getPort()
+              + ": "
+              + Throwables.getRootCause(e).getMessage());
+    }
+  }
+
+  void close() {
+    server.shutdownNow();
+    try {
+      server.awaitTermination(5, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private static final class Service extends PeerGrpc.PeerImplBase {
+    private final Handler handler;
+    private final SnapshotUpload snapshots;
+
+    Service(Handler handler, SnapshotUpload snapshots) {
+      this.handler = handler;
+      this.snapshots = snapshots;
+    }
+
+    @Override
+    public StreamObserver<Frame> exchange(StreamObserver<Frame> answers) {
+      return new Exchange(handler, (ServerCallStreamObserver<Frame>) answers);
+    }
+
+    @Override
+    public void readSnapshot(ReadSnapshotRequest request, StreamObserver<SnapshotChunk> answer) {
+      try {
+        answer.onNext(SnapshotChunk.newBuilder().setData(snapshots.read(request)).build());
+        answer.onCompleted();
+      } catch (StatusException e) {
+        answer.onError(e);
+      }
+    }
+  }
+
+  private static final class Exchange implements StreamObserver<Frame> {
+    private final Handler handler;
+    private final ServerCallStreamObserver<Frame> answers;
+    private boolean ended;
+
+    Exchange(Handler handler, ServerCallStreamObserver<Frame> answers) {
+      this.handler = handler;
+      this.answers = answers;
+      // Without a handler, answering on a cancelled stream would throw.
+      answers.setOnCancelHandler(this::end);
+    }
+
+    @Override
+    public void onNext(Frame frame) {
+      long id = frame.getId();
+      try {
+        handler.handle(Frames.request(frame), answer -> send(Frames.pack(id, answer)));
+      } catch (InvalidProtocolBufferException e) {
+        send(Frames.pack(id, Jraft.error(String.valueOf(e.getMessage()))));
+      }
+    }
+
+    private synchronized void send(Frame frame) {
+      if (!ended) {
+        answers.onNext(frame);
+      }
+    }
+
+    private synchronized void end() {
+      ended = true;
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      end();
+    }
+
+    @Override
+    public synchronized void onCompleted() {
+      end();
+      answers.onCompleted();
+    }
+  }
+}

@@ -1,0 +1,224 @@
+package io.belfry.node.raft;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import com.codahale.metrics.Gauge;
+import com.codahale.metrics.MetricRegistry;
+import io.belfry.node.clock.ClockGuard;
+import io.belfry.node.clock.TimeSource;
+import io.belfry.node.model.Command;
+import io.belfry.node.model.Reply;
+import io.belfry.v1.GetClusterResponse;
+import io.grpc.Channel;
+import io.grpc.ServerServiceDefinition;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One member of a Raft cluster, which drives a {@link Replica}. Any thread may call it. Until it is
+ * started, it acts as a node that knows of no leader.
+ */
+public final class RaftNode implements Consensus, Cluster, AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(RaftNode.class);
+
+  private final RaftSettings settings;
+  private final Consumer<Throwable> onFatal;
+  private final Failure failure = new Failure(this::failed);
+  private final ClockGuard clock;
+  private final Proposer proposer;
+  private final ReplicaDriver driver;
+  private final Participant.Parts parts;
+  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private volatile @Nullable Participant participant;
+  private volatile boolean closed;
+
+  /** What the listeners were last told of. Only the watcher's thread uses it. */
+  private Optional<String> lastProblem = Optional.empty();
+
+  /**
+   * Starts nothing.
+   *
+   * @param onFatal is told, once, of an error after which the node takes no more part. The message
+   *     is one line for the operator. It runs on one of the node's threads, so it must leave {@link
+   *     #close} to another.
+   */
+  public RaftNode(
+      RaftSettings settings,
+      Replica replica,
+      TimeSource time,
+      MetricRegistry metrics,
+      Consumer<Throwable> onFatal) {
+    this.settings = settings;
+    this.onFatal = onFatal;
+    this.clock = new ClockGuard(time, settings.majority(), settings.tuning().maxClockSkew());
+    this.proposer = new Proposer(settings, clock, failure, metrics);
+    this.driver =
+        new ReplicaDriver(settings.nodeId(), replica, proposer, failure, metrics, this::changed);
+    this.parts =
+        new Participant.Parts(
+            settings, time, clock, proposer, driver, failure, metrics, this::noticeProblem);
+    metrics.register("raft.term", (Gauge<Long>) this::term);
+    metrics.register("raft.applied-index", (Gauge<Long>) driver::appliedIndex);
+    metrics.register("raft.leading", (Gauge<Integer>) () -> proposer.leading() ? 1 : 0);
+    for (Member peer : settings.peers()) {
+      metrics.register("clock.skew-ms." + peer.id(), (Gauge<Double>) () -> skewMs(peer.id()));
+    }
+  }
+
+  /**
+   * Checks the storage, loads the latest snapshot and joins the cluster. It does not wait for a
+   * leader. After a failure, nothing is left running.
+   *
+   * @param peerServices more services for the peer port, which a lone member does not open
+   * @throws IOException with one line for the operator
+   */
+  public synchronized void start(List<ServerServiceDefinition> peerServices) throws IOException {
+    checkState(participant == null && !closed, "a node starts only once");
+    try {
+      Participant opened = new Participant(parts);
+      participant = opened;
+      opened.start(peerServices);
+    } catch (StartException | RuntimeException e) {
+      close();
+      throw e;
+    } catch (IOException e) {
+      close();
+      throw new IOException(Failure.describe("cannot open " + settings.directory(), e), e);
+    }
+  }
+
+  @Override
+  public CompletableFuture<Reply> propose(Command command) {
+    return proposer.propose(command);
+  }
+
+  @Override
+  public CompletableFuture<Void> readBarrier() {
+    Participant running = participant;
+    // A leader is told so only after it has committed in its term, which ReadIndex requires.
+    if (running == null || !proposer.leading()) {
+      return CompletableFuture.failedFuture(proposer.notLeader());
+    }
+    return running.reads().await();
+  }
+
+  @Override
+  public String nodeId() {
+    return settings.nodeId();
+  }
+
+  @Override
+  public Optional<String> leaderId() {
+    return failure.raised() ? Optional.empty() : driver.leaderId();
+  }
+
+  @Override
+  public GetClusterResponse describe() {
+    GetClusterResponse.Builder response =
+        GetClusterResponse.newBuilder()
+            .setNodeId(nodeId())
+            .setLeaderId(leaderId().orElse(""))
+            .setTerm(term())
+            .setAppliedIndex(driver.appliedIndex());
+    for (Member member : settings.members()) {
+      response.addMembersBuilder().setId(member.id()).setAddress(member.clientAddress());
+    }
+    return response.build();
+  }
+
+  @Override
+  public Optional<String> problem() {
+    Participant running = participant;
+    if (failure.raised()) {
+      return failure.message();
+    }
+    if (running == null || closed) {
+      return Optional.of(closed ? "this node is stopping" : "this node is starting");
+    }
+    Optional<String> problem = running.votingProblem();
+    if (problem.isEmpty() && leaderId().isEmpty()) {
+      problem = Optional.of("there is no leader, which needs a majority of the members");
+    }
+    if (problem.isEmpty()) {
+      return clock.problem();
+    }
+    List<String> troubles = running.peers().troubles();
+    return troubles.isEmpty()
+        ? problem
+        : problem.map(it -> it + " (" + String.join("; ", troubles) + ")");
+  }
+
+  @Override
+  public Channel channelTo(String memberId) {
+    Participant running = participant;
+    if (running == null) {
+      throw new IllegalStateException("the node has not started");
+    }
+    return running.peers().link(memberId).channel();
+  }
+
+  @Override
+  public void onChange(Runnable listener) {
+    listeners.add(listener);
+  }
+
+  /** Hands the leadership over, takes a snapshot, and stops every thread that the node started. */
+  @Override
+  public synchronized void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    changed();
+    Participant running = participant;
+    if (running != null) {
+      running.close();
+    }
+  }
+
+  private long term() {
+    Participant running = participant;
+    return running == null ? 0 : running.term();
+  }
+
+  private double skewMs(String memberId) {
+    OptionalLong nanos = clock.skewNanos(memberId);
+    return nanos.isPresent() ? nanos.getAsLong() / 1e6 : Double.NaN;
+  }
+
+  private void noticeProblem() {
+    Optional<String> problem = problem();
+    if (!problem.equals(lastProblem)) {
+      lastProblem = problem;
+      changed();
+    }
+  }
+
+  private void changed() {
+    for (Runnable listener : listeners) {
+      try {
+        listener.run();
+      } catch (RuntimeException e) {
+        log.error("A listener to the cluster failed.", e);
+      }
+    }
+  }
+
+  private void failed(Throwable error) {
+    proposer.abort();
+    Participant running = participant;
+    if (running != null) {
+      running.reads().abort();
+    }
+    changed();
+    onFatal.accept(error);
+  }
+}
