@@ -2,6 +2,7 @@ package io.belfry.client;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
@@ -51,6 +52,9 @@ public interface Belfry extends AutoCloseable {
   /** Returns one node's view of the cluster. It works without a leader. */
   ClusterStatus cluster();
 
+  /** See {@link #cluster}. A health check can give up on the future early. */
+  CompletableFuture<ClusterStatus> clusterAsync();
+
   /**
    * Closes this client's workers, lets the writes already made finish or time out, and ends the
    * client's threads. Later calls are refused.
@@ -84,8 +88,9 @@ public interface Belfry extends AutoCloseable {
     }
 
     /**
-     * Bounds the writes that have been made but not answered: 50,000 by default. At the bound a
-     * further write, even an asynchronous one, waits for room until its time-out.
+     * Bounds the calls that have been made but not answered: 50,000 by default. At the bound a
+     * further call, even an asynchronous one, first waits for room, and is refused if none comes
+     * within the time-out. Calls on leases have as much room of their own.
      */
     public Builder maxPendingCalls(int calls) {
       if (calls < 1) {
@@ -96,7 +101,7 @@ public interface Belfry extends AutoCloseable {
       return this;
     }
 
-    /** Bounds the size of the same writes as {@link #maxPendingCalls}: 64 MiB by default. */
+    /** Bounds the size of the same calls as {@link #maxPendingCalls}: 64 MiB by default. */
     public Builder maxPendingBytes(long bytes) {
       if (bytes < 1) {
         throw new IllegalArgumentException(
@@ -107,10 +112,8 @@ public interface Belfry extends AutoCloseable {
     }
 
     /** Makes the client, which connects in the background. */
-    @SuppressWarnings("DoNotCallSuggester")
     public Belfry build() {
-      throw new UnsupportedOperationException(
-          "" + servers + timeout + maxPendingCalls + maxPendingBytes);
+      return new Client(new Connection(servers, timeout, maxPendingCalls, maxPendingBytes));
     }
   }
 }

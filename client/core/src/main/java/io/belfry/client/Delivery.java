@@ -14,8 +14,9 @@ public interface Delivery<T> extends Job<T>, Lease {
   Instant leaseEndTime();
 
   /**
-   * Whether another consumer may have the job by now: the cluster called the receipt stale, or the
-   * lease's time passed without an extension. This makes no call, so a long handler can ask often.
+   * Whether the lease slipped away before this consumer ended it: the cluster called the receipt
+   * stale, or the lease's time passed without an extension. This makes no call, so a long handler
+   * can ask often.
    */
   boolean isLeaseLost();
 }

@@ -20,7 +20,8 @@ import java.util.stream.Stream;
  *
  * <p>Calls made through one client that name the same queue and id take effect in the order they
  * were made, without waiting for each other's futures. A prefix cancel, a listing and a change to
- * the queue itself come after all such calls made before them.
+ * the queue itself come after all such calls made before them. Only a call that ends as unknown can
+ * still take effect after a later one.
  */
 public interface JobQueue<T> {
   /** The queue's name. */
@@ -237,8 +238,8 @@ public interface JobQueue<T> {
   }
 
   /**
-   * Waits until a job is due and leases it. It comes back unless it is {@linkplain Lease#ack
-   * acked}.
+   * Waits until a job is due, through any outage of the cluster, and leases it. It comes back
+   * unless it is {@linkplain Lease#ack acked}.
    */
   Delivery<T> take() throws InterruptedException;
 

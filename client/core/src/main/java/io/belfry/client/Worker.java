@@ -12,8 +12,8 @@ public interface Worker extends AutoCloseable {
 
   /**
    * Stops taking jobs, releases those that have not started, and waits for the running handlers and
-   * their acks. Handlers that outlast {@link WorkerOptions#withShutdownTimeout} are interrupted.
-   * Called from one of the worker's own handlers, it does not wait.
+   * their acks. Handlers that outlast {@link WorkerOptions#withShutdownTimeout} are interrupted,
+   * and their jobs released. Called from one of the worker's own handlers, it does not wait.
    */
   @Override
   void close();

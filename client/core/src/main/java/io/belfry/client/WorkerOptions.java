@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** The settings of a {@link Worker}. Immutable: each {@code with…} returns a changed copy. */
 public final class WorkerOptions {
   private static final WorkerOptions DEFAULTS =
-      new WorkerOptions(1, 1_000, null, Duration.ofSeconds(30));
+      new WorkerOptions(1, 2_000, null, Duration.ofSeconds(30));
 
   final int concurrency;
   final int maxPrefetch;
@@ -36,7 +36,7 @@ public final class WorkerOptions {
   }
 
   /**
-   * Bounds the jobs leased ahead of a free handler: 0 to 10,000, and 1,000 by default. Within this,
+   * Bounds the jobs leased ahead of a free handler: 0 to 10,000, and 2,000 by default. Within this,
    * a worker leases only what its handlers have lately got through in a few hundredths of a second.
    */
   public WorkerOptions withMaxPrefetch(int jobs) {
