@@ -36,7 +36,7 @@ class BacklogTest {
 
       laggard.start();
       makeLeader(cluster, laggard);
-      assertThat(laggard.log()).containsIgnoringCase("installed a snapshot");
+      assertThat(laggard.log()).as("it had taken none of its own").contains("Loaded the snapshot");
       checkBacklogIsWhole(laggard, new Calls(cluster));
     }
   }
