@@ -1,0 +1,214 @@
+package io.belfry.node.dispatch;
+
+import static io.belfry.node.dispatch.Commands.ack;
+import static io.belfry.node.dispatch.Commands.ids;
+import static io.belfry.node.dispatch.Commands.job;
+import static io.belfry.node.dispatch.Commands.schedule;
+import static io.belfry.node.dispatch.Commands.update;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.belfry.node.model.Command;
+import io.belfry.node.model.Nack;
+import io.belfry.node.model.Policy;
+import io.belfry.node.model.Rule;
+import io.belfry.v1.Delivery;
+import io.belfry.v1.JobState;
+import io.belfry.v1.ScheduleResponse.Outcome;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The races and clock steps that a test against a cluster cannot arrange. */
+class DispatcherTest {
+  private static final long YEAR_MS = Duration.ofDays(365).toMillis();
+  private static final int MAX_TIMERS = 400;
+
+  private Rig rig;
+
+  @BeforeEach
+  void open(@TempDir Path directory) {
+    rig = new Rig(directory, 1 << 20, MAX_TIMERS);
+    rig.pass(Rig.GRACE_MS);
+  }
+
+  @AfterEach
+  void close() {
+    rig.close();
+  }
+
+  @Test
+  void aTimerIsProposedOnceWhileItsEntryIsOnItsWay() {
+    rig.commit(schedule("q", job("a", 0)));
+    rig.poll(new Poll("q", 1, 1_000, 0, ""));
+    rig.poll(new Poll("q", 1, 1_000, 0, ""));
+    rig.nowMs += 50;
+    rig.dispatcher.advance();
+
+    assertThat(rig.proposals).hasSize(1);
+  }
+
+  @Test
+  void aRepeatThatArrivesBeforeTheFirstPollCommitsGetsItsLeases() {
+    rig.commit(schedule("q", job("a", 0)));
+    Rig.Answer first = rig.poll(new Poll("q", 1, 1_000, 0, "r"));
+    Rig.Answer repeat = rig.poll(new Poll("q", 1, 1_000, 0, "r"));
+    rig.settle();
+
+    assertThat(repeat.deliveries).hasSize(1).isEqualTo(first.deliveries);
+  }
+
+  @Test
+  void anAbandonedPollLeasesNothing() {
+    rig.dispatcher.abandon(rig.poll(new Poll("q", 1, 60_000, 0, "")));
+    rig.commit(schedule("q", job("a", 0)));
+    rig.settle();
+
+    assertThat(stateOf("a")).isEqualTo(JobState.JOB_STATE_READY);
+  }
+
+  @Test
+  void aDeposedLeaderFailsItsPolls() {
+    Rig.Answer answer = rig.poll(new Poll("q", 1, 60_000, 0, ""));
+    rig.dispatcher.follow();
+
+    assertThat(answer.failure).hasMessageContaining("does not lead");
+  }
+
+  @Test
+  void aNewLeaderGivesHoldersTwoSeconds() {
+    rig.commit(schedule("q", job("a", 0)));
+    rig.receive("q", 1);
+    rig.nowMs += 60_000;
+    rig.restart();
+
+    rig.pass(Rig.GRACE_MS - 1);
+    assertThat(stateOf("a")).isEqualTo(JobState.JOB_STATE_LEASED);
+    rig.pass(1);
+    assertThat(stateOf("a")).isEqualTo(JobState.JOB_STATE_READY);
+  }
+
+  @Test
+  void aFailedExpiryIsProposedAgain() {
+    rig.commit(schedule("q", job("a", 0)));
+    rig.receive("q", 1);
+    rig.nowMs += 30_000;
+    rig.dispatcher.advance();
+    assertThat(rig.proposals).hasSize(1);
+    rig.failProposals();
+
+    rig.pass(100);
+    assertThat(stateOf("a")).isEqualTo(JobState.JOB_STATE_READY);
+  }
+
+  @Test
+  void aBacklogWithNoConsumerHoldsOnePageAndDelaysNoOtherQueue() {
+    for (int i = 0; i < 5_000; i++) {
+      rig.commit(schedule("backlog", job("b" + i, 0)));
+      rig.dispatcher.advance();
+    }
+    assertThat(rig.dispatcher.timers()).isLessThanOrEqualTo(MAX_TIMERS / 4);
+
+    rig.commit(schedule("q", job("a", 130)));
+    Rig.Answer answer = rig.poll(new Poll("q", 1, 1_000, 0, ""));
+    rig.pass(129);
+    assertThat(answer.deliveries).isNull();
+    rig.pass(1);
+    assertThat(ids(answer.deliveries)).containsExactly("a");
+  }
+
+  @Test
+  void aClockStepDoesNotMakeARequestIdExpire() {
+    Command command = schedule("q", job("a", 0)).toBuilder().setRequestId("r").build();
+    rig.pass(309_000 - Rig.GRACE_MS); // Just before a generation closes, the worst moment.
+    rig.commit(command);
+
+    rig.nowMs += YEAR_MS;
+    for (int second = 0; second < 300; second++) {
+      rig.pass(1_000);
+    }
+    assertThat(outcomeOf(command)).isEqualTo(Outcome.OUTCOME_CREATED);
+    rig.pass(20_000);
+    assertThat(outcomeOf(command)).isEqualTo(Outcome.OUTCOME_EXISTS);
+  }
+
+  @Test
+  void aFinishedIdLastsItsRetentionAndAtMostHalfAsLongAgain() {
+    rig.commit(update("q", Policy.newBuilder().setRetentionMs(10_000)));
+    for (int second = 0; second < 40; second++) {
+      finish("j" + second);
+      rig.pass(1_000);
+      assertThat(rig.dispatcher.reads().job("q", "j" + Math.max(0, second - 9))).isPresent();
+      assertThat(rig.dispatcher.reads().job("q", "j" + (second - 14))).isEmpty();
+    }
+  }
+
+  @Test
+  void idsFinishedUnderAClockThatWasAYearAheadAreStillForgotten() {
+    rig.commit(update("q", Policy.newBuilder().setRetentionMs(10_000)));
+    rig.nowMs += YEAR_MS;
+    finish("a");
+    rig.settle();
+    rig.nowMs -= YEAR_MS;
+
+    rig.pass(1);
+    assertThat(stateOf("a")).isEqualTo(JobState.JOB_STATE_CANCELLED);
+    rig.pass(10_001);
+    assertThat(rig.dispatcher.reads().job("q", "a")).isEmpty();
+  }
+
+  @Test
+  void aCronRetryOvertakenOnItsWayToTheLogDoesNotRepeatAnOccurrence() {
+    rig.commit(schedule("q", job("a", 0).setRule(Rule.newBuilder().setCron("* * * * * *"))));
+    Delivery first = rig.receive("q", 1).get(0);
+    Nack.Builder nack = Nack.newBuilder().addClaims(Commands.claim(first)).setDelayMs(999);
+    rig.commit(Commands.on("q").setNack(nack).build());
+    rig.pass(999);
+
+    Rig.Answer answer = rig.poll(new Poll("q", 1, 0, 0, ""));
+    rig.pass(1);
+    Delivery second = answer.deliveries.get(0);
+    rig.commit(ack(second));
+
+    assertThat(second.getJob().getAttempts()).isEqualTo(1);
+    assertThat(second.getJob().getOccurrenceTime().getSeconds()).isEqualTo(rig.nowMs / 1000);
+    assertThat(rig.receive("q", 1)).isEmpty();
+  }
+
+  @Test
+  void leasesOnTheirWayCountAgainstMaxLeased() {
+    rig.commit(update("q", Policy.newBuilder().setMaxLeased(2)));
+    List.of("a", "b", "c").forEach(id -> rig.commit(schedule("q", job(id, 0))));
+    Rig.Answer first = rig.poll(new Poll("q", 5, 1_000, 0, ""));
+    Rig.Answer second = rig.poll(new Poll("q", 5, 1_000, 0, ""));
+    assertThat(rig.proposals).hasSize(1);
+    rig.settle();
+
+    rig.commit(ack(first.deliveries.get(0)));
+    rig.settle();
+    assertThat(ids(second.deliveries)).containsExactly("c");
+  }
+
+  @Test
+  void anUnknownCommandIsNeverSkipped() {
+    assertThatThrownBy(() -> rig.commit(Commands.on("q").build()))
+        .hasMessageContaining("does not know");
+  }
+
+  private void finish(String id) {
+    rig.commit(schedule("q", job(id, 0)));
+    rig.commit(Commands.cancel("q", id));
+  }
+
+  private Outcome outcomeOf(Command schedule) {
+    return rig.commit(schedule).getSchedule().getResults(0).getOutcome();
+  }
+
+  private JobState stateOf(String id) {
+    return rig.dispatcher.reads().job("q", id).orElseThrow().getState();
+  }
+}
