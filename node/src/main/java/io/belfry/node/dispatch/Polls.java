@@ -1,5 +1,7 @@
 package io.belfry.node.dispatch;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import io.belfry.node.engine.LeaseLimits;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.JobRecord;
@@ -37,6 +39,11 @@ final class Polls {
 
     @Override
     void ring() {
+      // Once a request id is answered, no earlier try of it may go on to lease a job for nobody.
+      for (Waiter twin : twinsOf(this)) {
+        leave(twin);
+        twin.reply.empty();
+      }
       leave(this);
       reply.empty();
     }
@@ -46,7 +53,10 @@ final class Polls {
   private final class Line extends Alarm {
     final String name;
     final Set<Waiter> waiters = new LinkedHashSet<>();
-    int commandsInFlight;
+
+    /** The request id of each lease on its way, empty ones included. */
+    final Multiset<String> inFlight = HashMultiset.create();
+
     int jobsInFlight;
 
     Line(String name) {
@@ -86,9 +96,7 @@ final class Polls {
         new Waiter(poll, reply, elapsedMs + (poll.waitMs() == 0 ? 0 : poll.waitMs() + 1));
     unanswered.put(reply, waiter);
     Line line = lines.computeIfAbsent(poll.queue(), Line::new);
-    if (!poll.requestId().isEmpty()
-        && store.requests().find(Command.LEASE_FIELD_NUMBER, poll.queue(), poll.requestId())
-            != null) {
+    if (isRepeat(line, poll.requestId())) {
       propose(line, waiter, null, List.of());
     } else {
       join(line, waiter);
@@ -167,6 +175,7 @@ final class Polls {
         bucket.spend(taken.size());
       }
       propose(line, waiter, window, taken);
+      twinsOf(waiter).forEach(twin -> propose(line, twin, null, List.of()));
     }
   }
 
@@ -190,7 +199,7 @@ final class Polls {
       Line line, Waiter waiter, @Nullable Window window, List<Window.Timer> taken) {
     line.waiters.remove(waiter);
     wheel.clear(waiter);
-    line.commandsInFlight++;
+    line.inFlight.add(waiter.poll.requestId());
     line.jobsInFlight += taken.size();
     Lease.Builder lease = Lease.newBuilder().setLeaseMs(waiter.poll.leaseMs());
     long nowMs = windows.get().nowMs();
@@ -203,19 +212,20 @@ final class Polls {
             .build(),
         reply -> {
           Leased leased = reply.getLeased();
-          land(line, window, taken, leased.getRepeated() ? 0 : leased.getClaimsCount());
+          land(line, waiter, window, taken, leased.getRepeated() ? 0 : leased.getClaimsCount());
           answer(line, waiter, leased);
           dropIfUnused(line);
         },
         failure -> {
-          land(line, window, taken, 0);
+          land(line, waiter, window, taken, 0);
           leave(waiter);
           waiter.reply.fail(failure);
         });
   }
 
-  private void land(Line line, @Nullable Window window, List<Window.Timer> taken, int granted) {
-    line.commandsInFlight--;
+  private void land(
+      Line line, Waiter waiter, @Nullable Window window, List<Window.Timer> taken, int granted) {
+    line.inFlight.remove(waiter.poll.requestId());
     line.jobsInFlight -= taken.size();
     woken.add(line);
     if (window != null) {
@@ -231,19 +241,30 @@ final class Polls {
     if (leased.getClaimsCount() > 0 || leased.getRepeated()) {
       unanswered.remove(waiter.reply);
       waiter.reply.deliver(leased);
-      String requestId = waiter.poll.requestId();
-      if (!requestId.isEmpty()) {
-        // A repeat that came while this lease was on its way is owed the same jobs.
-        line.waiters.stream()
-            .filter(other -> other.poll.requestId().equals(requestId))
-            .toList()
-            .forEach(repeat -> propose(line, repeat, null, List.of()));
-      }
     } else if (stopped != null) {
       waiter.reply.fail(stopped);
     } else if (unanswered.containsKey(waiter.reply)) {
       join(line, waiter);
     }
+  }
+
+  /** Whether a lease with this request id is in the log, or will be before any that follows. */
+  private boolean isRepeat(Line line, String requestId) {
+    return !requestId.isEmpty()
+        && (line.inFlight.contains(requestId)
+            || store.requests().find(Command.LEASE_FIELD_NUMBER, line.name, requestId) != null);
+  }
+
+  /** The other waiting polls with the same request id, which are owed the same answer. */
+  private List<Waiter> twinsOf(Waiter waiter) {
+    String requestId = waiter.poll.requestId();
+    Line line = lines.get(waiter.poll.queue());
+    if (requestId.isEmpty() || line == null) {
+      return List.of();
+    }
+    return line.waiters.stream()
+        .filter(other -> other != waiter && other.poll.requestId().equals(requestId))
+        .toList();
   }
 
   private void join(Line line, Waiter waiter) {
@@ -263,7 +284,7 @@ final class Polls {
   }
 
   private void dropIfUnused(Line line) {
-    if (line.waiters.isEmpty() && line.commandsInFlight == 0) {
+    if (line.waiters.isEmpty() && line.inFlight.isEmpty()) {
       lines.remove(line.name);
       woken.remove(line);
       wheel.clear(line);

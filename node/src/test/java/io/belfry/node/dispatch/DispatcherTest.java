@@ -56,10 +56,31 @@ class DispatcherTest {
   void aRepeatThatArrivesBeforeTheFirstPollCommitsGetsItsLeases() {
     rig.commit(schedule("q", job("a", 0)));
     Rig.Answer first = rig.poll(new Poll("q", 1, 1_000, 0, "r"));
-    Rig.Answer repeat = rig.poll(new Poll("q", 1, 1_000, 0, "r"));
+    Rig.Answer repeat = rig.poll(new Poll("q", 1, 0, 0, "r"));
     rig.settle();
 
     assertThat(repeat.deliveries).hasSize(1).isEqualTo(first.deliveries);
+  }
+
+  @Test
+  void twoWaitingTriesOfOnePollGetTheSameLease() {
+    Rig.Answer first = rig.poll(new Poll("q", 1, 1_000, 0, "r"));
+    Rig.Answer repeat = rig.poll(new Poll("q", 1, 1_000, 0, "r"));
+    List.of("a", "b").forEach(id -> rig.commit(schedule("q", job(id, 0))));
+    rig.settle();
+
+    assertThat(repeat.deliveries).hasSize(1).isEqualTo(first.deliveries);
+    assertThat(stateOf("b")).isEqualTo(JobState.JOB_STATE_READY);
+  }
+
+  @Test
+  void anEmptyAnswerToARepeatEndsTheFirstTryToo() {
+    rig.poll(new Poll("q", 1, 60_000, 0, "r"));
+    assertThat(rig.poll(new Poll("q", 1, 0, 0, "r")).deliveries).isEmpty();
+    rig.commit(schedule("q", job("a", 0)));
+    rig.settle();
+
+    assertThat(stateOf("a")).isEqualTo(JobState.JOB_STATE_READY);
   }
 
   @Test
