@@ -40,7 +40,7 @@ final class Failure {
     }
     String advice = "";
     if (cause instanceof DamageException) {
-      advice = "; start the node again, and it will recover from the other members";
+      advice = "; start the node again, and it will recover from the other members if it has any";
     } else if (cause instanceof IOException) {
       advice = "; check the disk and its free space, then start the node again";
     }
