@@ -50,6 +50,7 @@ public final class Api implements AutoCloseable {
   }
 
   private final Cluster cluster;
+  private final TimeSource time;
   private final MetricRegistry metrics;
   private final List<Operation<?, ?>> operations;
   private final EventLoopGroup loops;
@@ -74,6 +75,7 @@ public final class Api implements AutoCloseable {
       Budget budget,
       MetricRegistry metrics) {
     this.cluster = cluster;
+    this.time = time;
     this.metrics = metrics;
     this.operations = Operation.all(consensus, cluster, queues, time, diskLow);
     int threads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
@@ -162,7 +164,7 @@ public final class Api implements AutoCloseable {
     for (Operation<?, ?> operation : operations) {
       if (contract.getName().equals(operation.method().getServiceName())) {
         ServerMethodDefinition<?, ?> method =
-            new GrpcEndpoint<>(operation, forPeers, gateway, admission, metrics).definition();
+            new GrpcEndpoint<>(operation, forPeers, gateway, admission, time, metrics).definition();
         descriptor.addMethod(method.getMethodDescriptor());
         methods.add(method);
       }

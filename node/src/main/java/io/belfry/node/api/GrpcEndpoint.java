@@ -4,6 +4,8 @@ import com.codahale.metrics.LockFreeExponentiallyDecayingReservoir;
 import com.codahale.metrics.MetricRegistry;
 import com.codahale.metrics.Timer;
 import com.google.protobuf.Message;
+import io.belfry.node.clock.TimeSource;
+import io.belfry.v1.ReceiveResponse;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Metadata;
@@ -21,10 +23,15 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
   private static final Metadata.Key<String> LEADER =
       Metadata.Key.of("belfry-leader", Metadata.ASCII_STRING_MARSHALLER);
 
+  /** Lets a consumer tell how long its leases have left, whatever its own clock says. */
+  private static final Metadata.Key<String> TIME =
+      Metadata.Key.of("belfry-time", Metadata.ASCII_STRING_MARSHALLER);
+
   private final Operation<Q, R> operation;
   private final boolean forPeers;
   private final Gateway gateway;
   private final Admission admission;
+  private final TimeSource time;
   private final MetricRegistry metrics;
   private final RequestParser<Q> parser;
   private final String metricPrefix;
@@ -35,11 +42,13 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
       boolean forPeers,
       Gateway gateway,
       Admission admission,
+      TimeSource time,
       MetricRegistry metrics) {
     this.operation = operation;
     this.forPeers = forPeers;
     this.gateway = gateway;
     this.admission = admission;
+    this.time = time;
     this.metrics = metrics;
     this.parser = new RequestParser<>(operation.method());
     this.metricPrefix =
@@ -167,7 +176,11 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
       if (close()) {
         unsentBytes = response.getSerializedSize();
         admission.addUnsent(unsentBytes);
-        call.sendHeaders(headers(leaderAddress));
+        Metadata headers = headers(leaderAddress);
+        if (response instanceof ReceiveResponse) {
+          headers.put(TIME, Long.toString(time.wallMs()));
+        }
+        call.sendHeaders(headers);
         call.sendMessage(response);
         call.close(Status.OK, new Metadata());
       }

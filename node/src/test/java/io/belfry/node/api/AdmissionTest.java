@@ -1,0 +1,133 @@
+package io.belfry.node.api;
+
+import static io.belfry.node.api.ScriptedNode.next;
+import static io.belfry.node.api.ScriptedNode.status;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.protobuf.ByteString;
+import io.belfry.node.model.Receipt;
+import io.belfry.node.model.Reply;
+import io.belfry.node.raft.ConsensusException.Reason;
+import io.belfry.v1.AckRequest;
+import io.belfry.v1.Delivery;
+import io.belfry.v1.Job;
+import io.belfry.v1.ReceiveRequest;
+import io.belfry.v1.ReceiveResponse;
+import io.belfry.v1.ScheduleRequest;
+import io.belfry.v1.SchedulerGrpc;
+import io.grpc.CallOptions;
+import io.grpc.ClientCall;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.Status.Code;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Each bound on what calls hold refuses when it is reached, and gives all its room back. */
+class AdmissionTest {
+  private static final int MIB = 1 << 20;
+  private static final ReceiveRequest POLL =
+      ReceiveRequest.newBuilder().setQueue("q").setWait(Times.duration(60_000)).build();
+
+  private ScriptedNode node;
+
+  @BeforeEach
+  void start() throws IOException {
+    node = new ScriptedNode("a", new Api.Budget(2, 2 * MIB));
+    node.lead();
+  }
+
+  @AfterEach
+  void allRoomComesBack() {
+    try {
+      node.channel.shutdownNow();
+      for (String gauge : node.metrics.getGauges().keySet()) {
+        await(gauge).until(() -> node.gauge(gauge) == 0);
+      }
+    } finally {
+      node.close();
+    }
+  }
+
+  @Test
+  void waitingPollsAreBounded() throws Exception {
+    Future<?> first = node.stub().receive(POLL);
+    var waiting = next(node.polls);
+    Future<?> second = node.stub().receive(POLL);
+    next(node.polls);
+    assertExhausted(node.stub().receive(POLL), "2 waiting polls");
+
+    waiting.answer().complete(ReceiveResponse.getDefaultInstance());
+    assertThat(status(first)).isEqualTo(Status.OK);
+    Future<?> fourth = node.stub().receive(POLL);
+    next(node.polls);
+    assertThat(List.of(second, fourth)).noneMatch(Future::isDone);
+  }
+
+  @Test
+  void acksStillPassWhenNewJobsAreRefused() throws Exception {
+    Future<?> large = node.stub().schedule(job(MIB));
+    next(node.proposals);
+    assertExhausted(node.stub().schedule(job(1)), "calls in flight");
+
+    String receipt = new Receipt("q", "job", 1).encode();
+    Future<?> ack = node.stub().ack(AckRequest.newBuilder().addReceipts(receipt).build());
+    next(node.proposals).answer().complete(Reply.getDefaultInstance());
+    assertThat(status(ack)).isEqualTo(Status.OK);
+    assertThat(large).isNotDone();
+  }
+
+  @Test
+  void largeRequestsThatArriveTogetherAreRefusedBeforeTheyAreWhole() throws Exception {
+    List<Future<?>> calls = new ArrayList<>();
+    for (int i = 0; i < 40; i++) {
+      calls.add(node.stub().schedule(job(MIB)));
+    }
+    next(node.proposals).fail(Reason.OVERLOADED);
+    await()
+        .until(() -> calls.stream().filter(Future::isDone).count() + node.proposals.size() == 40);
+    node.proposals.forEach(proposal -> proposal.fail(Reason.OVERLOADED));
+
+    List<String> reasons = new ArrayList<>();
+    for (Future<?> call : calls) {
+      assertThat(status(call).getCode()).isEqualTo(Code.RESOURCE_EXHAUSTED);
+      reasons.add(status(call).getDescription());
+    }
+    assertThat(reasons).anyMatch(reason -> reason.contains("still arriving"));
+  }
+
+  @Test
+  void repliesThatNobodyReadsAreBounded() throws Exception {
+    ClientCall<ReceiveRequest, ReceiveResponse> unread =
+        node.channel.newCall(SchedulerGrpc.getReceiveMethod(), CallOptions.DEFAULT);
+    unread.start(new ClientCall.Listener<>() {}, new Metadata());
+    unread.sendMessage(POLL);
+    unread.halfClose();
+    Job.Builder job = Job.newBuilder().setPayload(ByteString.copyFrom(new byte[3 * MIB]));
+    next(node.polls)
+        .answer()
+        .complete(
+            ReceiveResponse.newBuilder().addDeliveries(Delivery.newBuilder().setJob(job)).build());
+    await().until(() -> node.gauge("api.bytes.unsent") > 0);
+
+    assertExhausted(node.stub().receive(POLL), "replies that clients have not read");
+  }
+
+  private static void assertExhausted(Future<?> call, String reason) throws Exception {
+    assertThat(status(call).getCode()).isEqualTo(Code.RESOURCE_EXHAUSTED);
+    assertThat(status(call).getDescription()).contains(reason);
+  }
+
+  private static ScheduleRequest job(int payloadBytes) {
+    return ScheduleRequest.newBuilder()
+        .setQueue("q")
+        .setPayload(ByteString.copyFrom(new byte[payloadBytes]))
+        .build();
+  }
+}
