@@ -17,8 +17,6 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
 import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import io.grpc.protobuf.services.HealthStatusManager;
 import java.io.IOException;
@@ -78,12 +76,7 @@ public final class Api implements AutoCloseable {
     this.time = time;
     this.metrics = metrics;
     this.operations = Operation.all(consensus, cluster, queues, time, diskLow);
-    int threads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
-    this.loops =
-        new MultiThreadIoEventLoopGroup(
-            threads,
-            new DefaultThreadFactory("belfry-api", /* daemon= */ true),
-            NioIoHandler.newFactory());
+    this.loops = newLoops();
     this.admission = new Admission(budget, metrics);
     this.leadership = new Leadership(cluster, metrics);
     this.gateway = new Gateway(loops, leadership, admission);
@@ -136,6 +129,14 @@ public final class Api implements AutoCloseable {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  // An embedded node may run on an older gRPC, whose Netty lacks the successor of this class.
+  @SuppressWarnings({"deprecation", "UnnecessarilyFullyQualified"})
+  private static EventLoopGroup newLoops() {
+    int threads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
+    return new io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup(
+        threads, new DefaultThreadFactory("belfry-api", /* daemon= */ true));
   }
 
   private void refreshStatus() {
