@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
   private final CompletableFuture<Consensus> consensus = new CompletableFuture<>();
   private Store store;
   private Dispatcher dispatcher;
+  private volatile BooleanSupplier consumersKeepUp = () -> true;
   private volatile long timers;
   private volatile int waitingPolls;
 
@@ -56,7 +58,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
     this.time = time;
     this.metrics = new DeliveryMetrics(registry, time);
     this.store = openStore(null);
-    this.dispatcher = new Dispatcher(store, budget.maxTimers(), time, this::propose);
+    this.dispatcher = newDispatcher();
     this.loop = new Loop(this::advance, this::idleNanos, onFatal);
     registry.register("dispatch.timers", (Gauge<Long>) () -> timers);
     registry.register("dispatch.waiting-polls", (Gauge<Integer>) () -> waitingPolls);
@@ -82,6 +84,11 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
   /** Connects it to the log. Entries may be applied before this; proposals wait for it. */
   public void start(Consensus log) {
     consensus.complete(log);
+  }
+
+  @Override
+  public void holdLargeRepliesUnless(BooleanSupplier consumersKeepUp) {
+    this.consumersKeepUp = consumersKeepUp;
   }
 
   /** Has the timers looked at now, after a clock was moved by hand. */
@@ -119,7 +126,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
           dispatcher.follow();
           store.close();
           store = openStore(snapshot);
-          dispatcher = new Dispatcher(store, budget.maxTimers(), time, this::propose);
+          dispatcher = newDispatcher();
         });
   }
 
@@ -185,6 +192,11 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   private long idleNanos() {
     return dispatcher.idleNanos();
+  }
+
+  private Dispatcher newDispatcher() {
+    return new Dispatcher(
+        store, budget.maxTimers(), time, this::propose, () -> consumersKeepUp.getAsBoolean());
   }
 
   private Store openStore(@Nullable Path snapshot) {

@@ -11,6 +11,7 @@ import io.belfry.node.raft.ConsensusException;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,13 +41,16 @@ final class Dispatcher implements ChangeListener {
   private final int maxTimers;
   private final TimeSource time;
   private final Log log;
+  private final ReplyRoom room;
   private Windows windows;
   private @Nullable Polls polls;
   private @Nullable Chores chores;
   private long leadingSinceMs;
   private long requestGenerationSinceMs;
 
-  Dispatcher(Store store, int maxTimers, TimeSource time, Log log) {
+  Dispatcher(
+      Store store, int maxTimers, TimeSource time, Log log, BooleanSupplier consumersKeepUp) {
+    this.room = new ReplyRoom(consumersKeepUp);
     this.store = store;
     this.maxTimers = maxTimers;
     this.time = time;
@@ -68,7 +72,7 @@ final class Dispatcher implements ChangeListener {
   void lead() {
     if (polls == null) {
       leadingSinceMs = elapsedMs();
-      polls = new Polls(store, () -> windows, log, leadingSinceMs);
+      polls = new Polls(store, () -> windows, log, room, leadingSinceMs);
       rebuild();
     }
   }

@@ -2,9 +2,9 @@ package io.belfry.node.dispatch;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import com.google.common.collect.Sets;
 import io.belfry.node.engine.LeaseLimits;
 import io.belfry.node.model.Command;
-import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.Lease;
 import io.belfry.node.model.Leased;
@@ -16,7 +16,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * served in the order they came. Waits and rates run on the monotonic clock.
  */
 final class Polls {
+  private static final long ROOM_RETRY_MS = 2;
+
   /** A poll that has no answer yet. */
   private final class Waiter extends Alarm {
     final Poll poll;
@@ -53,6 +54,7 @@ final class Polls {
   private final class Line extends Alarm {
     final String name;
     final Set<Waiter> waiters = new LinkedHashSet<>();
+    final Set<Waiter> repeats = new LinkedHashSet<>();
 
     /** The request id of each lease on its way, empty ones included. */
     final Multiset<String> inFlight = HashMultiset.create();
@@ -63,7 +65,7 @@ final class Polls {
       this.name = name;
     }
 
-    /** The rate limit has a token again. */
+    /** There may be a token, or room for a reply, again. */
     @Override
     void ring() {
       woken.add(this);
@@ -73,20 +75,21 @@ final class Polls {
   private final Store store;
   private final Supplier<Windows> windows;
   private final Log log;
-  private final long startMs;
+  private final RateLimits rates;
+  private final ReplyRoom room;
   private final TimingWheel<Alarm> wheel;
   private final Candidates candidates = new Candidates();
   private final Map<String, Line> lines = new HashMap<>();
   private final Map<PollReply, Waiter> unanswered = new HashMap<>();
-  private final Map<StoredQueue, TokenBucket> buckets = new HashMap<>();
   private final Set<Line> woken = new LinkedHashSet<>();
   private @Nullable Throwable stopped;
 
-  Polls(Store store, Supplier<Windows> windows, Log log, long elapsedMs) {
+  Polls(Store store, Supplier<Windows> windows, Log log, ReplyRoom room, long elapsedMs) {
     this.store = store;
     this.windows = windows;
     this.log = log;
-    this.startMs = elapsedMs;
+    this.rates = new RateLimits(elapsedMs);
+    this.room = room;
     this.wheel = new TimingWheel<>(elapsedMs);
   }
 
@@ -97,7 +100,7 @@ final class Polls {
     unanswered.put(reply, waiter);
     Line line = lines.computeIfAbsent(poll.queue(), Line::new);
     if (isRepeat(line, poll.requestId())) {
-      propose(line, waiter, null, List.of());
+      joinAsRepeat(line, waiter);
     } else {
       join(line, waiter);
     }
@@ -120,7 +123,7 @@ final class Polls {
   }
 
   void queueDeleted(StoredQueue queue) {
-    buckets.remove(queue);
+    rates.forget(queue);
   }
 
   /** Serves the queues that were woken, and then ends the waits that are over. */
@@ -144,7 +147,7 @@ final class Polls {
   void stop(Throwable cause) {
     stopped = cause;
     for (Line line : List.copyOf(lines.values())) {
-      for (Waiter waiter : List.copyOf(line.waiters)) {
+      for (Waiter waiter : List.copyOf(Sets.union(line.waiters, line.repeats))) {
         leave(waiter);
         waiter.reply.fail(cause);
       }
@@ -152,58 +155,48 @@ final class Polls {
   }
 
   private void serve(Line line, long elapsedMs) {
+    while (!line.repeats.isEmpty() && room.isAmple()) {
+      propose(line, Windows.removeFirst(line.repeats), Offer.REPEAT);
+    }
+    if (!line.repeats.isEmpty()) {
+      wheel.set(line, elapsedMs + ROOM_RETRY_MS);
+    }
     StoredQueue queue = store.queues().find(line.name);
     Window window = queue == null ? null : windows.get().find(queue, Lane.LANE_WAITING);
-    if (queue == null || window == null) {
-      return;
-    }
-    TokenBucket bucket = bucketOf(queue);
-    while (!line.waiters.isEmpty() && window.hasDue()) {
+    while (window != null && window.hasDue() && !line.waiters.isEmpty()) {
       Waiter waiter = line.waiters.iterator().next();
-      long limit = Math.min(waiter.poll.maxJobs(), LeaseLimits.room(queue) - line.jobsInFlight);
-      if (bucket != null && limit > 0) {
-        limit = Math.min(limit, bucket.available(queue.policy().getMaxRate(), elapsedMs));
-        if (limit <= 0) {
-          wheel.set(line, bucket.nextTokenMs());
-        }
-      }
-      List<Window.Timer> taken = limit > 0 ? window.take((int) limit, fitsReply(queue)) : List.of();
-      if (taken.isEmpty()) {
+      long limit =
+          Math.min(waiter.poll.maxJobs(), LeaseLimits.room(window.queue) - line.jobsInFlight);
+      if (limit <= 0) {
         return;
       }
-      if (bucket != null) {
-        bucket.spend(taken.size());
+      long tokens = rates.available(window.queue, elapsedMs);
+      if (tokens <= 0) {
+        wheel.set(line, line.repeats.isEmpty() ? rates.nextTokenMs(window.queue) : elapsedMs + 1);
+        return;
       }
-      propose(line, waiter, window, taken);
-      twinsOf(waiter).forEach(twin -> propose(line, twin, null, List.of()));
+      Offer offer = Offer.take(window, (int) Math.min(limit, tokens), room.bytes());
+      if (offer.taken().isEmpty()) {
+        if (window.hasDue()) {
+          wheel.set(line, elapsedMs + ROOM_RETRY_MS);
+        }
+        return;
+      }
+      rates.spend(window.queue, offer.taken().size());
+      propose(line, waiter, offer);
+      twinsOf(waiter).forEach(twin -> joinAsRepeat(line, twin));
     }
   }
 
-  private @Nullable TokenBucket bucketOf(StoredQueue queue) {
-    double rate = queue.policy().getMaxRate();
-    if (rate == 0) {
-      buckets.remove(queue);
-      return null;
-    }
-    // The last leader may have just spent a full bucket.
-    return buckets.computeIfAbsent(queue, unused -> new TokenBucket(rate, startMs));
-  }
-
-  private static Predicate<JobRecord> fitsReply(StoredQueue queue) {
-    long[] roomBytes = {LeaseLimits.REPLY_BYTES};
-    return job -> (roomBytes[0] -= LeaseLimits.deliveryBytes(queue, job)) >= 0;
-  }
-
-  /** Proposes a lease of the taken jobs. With none, it asks for an earlier poll's leases. */
-  private void propose(
-      Line line, Waiter waiter, @Nullable Window window, List<Window.Timer> taken) {
+  private void propose(Line line, Waiter waiter, Offer offer) {
     line.waiters.remove(waiter);
     wheel.clear(waiter);
     line.inFlight.add(waiter.poll.requestId());
-    line.jobsInFlight += taken.size();
+    line.jobsInFlight += offer.taken().size();
+    room.take(offer.bytes());
     Lease.Builder lease = Lease.newBuilder().setLeaseMs(waiter.poll.leaseMs());
     long nowMs = windows.get().nowMs();
-    taken.forEach(timer -> lease.addCandidates(candidates.of(timer.job, nowMs)));
+    offer.taken().forEach(timer -> lease.addCandidates(candidates.of(timer.job, nowMs)));
     log.propose(
         Command.newBuilder()
             .setQueue(line.name)
@@ -212,28 +205,26 @@ final class Polls {
             .build(),
         reply -> {
           Leased leased = reply.getLeased();
-          land(line, waiter, window, taken, leased.getRepeated() ? 0 : leased.getClaimsCount());
+          land(line, waiter, offer, leased.getRepeated() ? 0 : leased.getClaimsCount());
           answer(line, waiter, leased);
           dropIfUnused(line);
         },
         failure -> {
-          land(line, waiter, window, taken, 0);
+          land(line, waiter, offer, 0);
           leave(waiter);
           waiter.reply.fail(failure);
         });
   }
 
-  private void land(
-      Line line, Waiter waiter, @Nullable Window window, List<Window.Timer> taken, int granted) {
+  private void land(Line line, Waiter waiter, Offer offer, int granted) {
     line.inFlight.remove(waiter.poll.requestId());
-    line.jobsInFlight -= taken.size();
+    line.jobsInFlight -= offer.taken().size();
+    room.take(-offer.bytes());
     woken.add(line);
+    Window window = offer.window();
     if (window != null) {
-      window.giveBack(taken);
-      TokenBucket bucket = buckets.get(window.queue);
-      if (bucket != null) {
-        bucket.spend(granted - taken.size());
-      }
+      window.giveBack(offer.taken());
+      rates.spend(window.queue, granted - offer.taken().size());
     }
   }
 
@@ -273,18 +264,27 @@ final class Polls {
     woken.add(line);
   }
 
+  /** A repeat has no time-out, since only the log can tell what it is owed. */
+  private void joinAsRepeat(Line line, Waiter waiter) {
+    line.waiters.remove(waiter);
+    wheel.clear(waiter);
+    line.repeats.add(waiter);
+    woken.add(line);
+  }
+
   private void leave(Waiter waiter) {
     unanswered.remove(waiter.reply);
     wheel.clear(waiter);
     Line line = lines.get(waiter.poll.queue());
     if (line != null) {
       line.waiters.remove(waiter);
+      line.repeats.remove(waiter);
       dropIfUnused(line);
     }
   }
 
   private void dropIfUnused(Line line) {
-    if (line.waiters.isEmpty() && line.inFlight.isEmpty()) {
+    if (line.waiters.isEmpty() && line.repeats.isEmpty() && line.inFlight.isEmpty()) {
       lines.remove(line.name);
       woken.remove(line);
       wheel.clear(line);

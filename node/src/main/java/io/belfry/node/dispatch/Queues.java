@@ -8,6 +8,7 @@ import io.belfry.v1.ReceiveResponse;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /**
  * The leader's polls and reads. Any thread may call it and no call blocks. Arguments are already
@@ -19,6 +20,9 @@ public interface Queues {
    * Waits for due jobs and leases them. Cancel the returned future itself when the caller hangs up.
    */
   CompletableFuture<ReceiveResponse> receive(Poll poll);
+
+  /** While the condition is false, waiting polls are given only small replies. It must be quick. */
+  default void holdLargeRepliesUnless(BooleanSupplier consumersKeepUp) {}
 
   /** One job in full, finished ones included. */
   CompletableFuture<Optional<Job>> getJob(String queue, String id);

@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The one way by which a job changes, so that its version and the listener always keep up. */
 final class Ledger {
+  private static final int LARGE_NOTES_BYTES = 1 << 10;
+
   private final Store store;
   private final ChangeListener listener;
 
@@ -62,6 +64,7 @@ final class Ledger {
     JobRecord job = after.setVersion(store.nextNumber()).build();
     store.jobs().put(queue, before, job, payload, notes);
     listener.jobChanged(queue, before, job);
+    makeRoomAfter(job);
     return job;
   }
 
@@ -85,5 +88,13 @@ final class Ledger {
     store.jobs().remove(queue, job);
     store.finished().put(queue, job.getId(), record.build(), time.nowMs());
     listener.jobChanged(queue, job, null);
+    makeRoomAfter(job);
+  }
+
+  /** A small command can move the notes of a thousand jobs, which together might not fit. */
+  private void makeRoomAfter(JobRecord job) {
+    if (job.getNotesBytes() > LARGE_NOTES_BYTES) {
+      store.makeRoom();
+    }
   }
 }

@@ -29,11 +29,14 @@ import org.rocksdb.WriteOptions;
 final class Database implements AutoCloseable {
   private final Tuning tuning;
   private final RocksDB rocks;
+  private final TableFiles files;
   private final List<ColumnFamilyHandle> families;
   private final WriteOptions withoutLog = new WriteOptions().setDisableWAL(true);
   private final WriteBatch batch = new WriteBatch();
 
-  private Database(Tuning tuning, RocksDB rocks, List<ColumnFamilyHandle> families) {
+  private Database(
+      Tuning tuning, RocksDB rocks, List<ColumnFamilyHandle> families, TableFiles files) {
+    this.files = files;
     this.tuning = tuning;
     this.rocks = rocks;
     this.families = families;
@@ -51,6 +54,7 @@ final class Database implements AutoCloseable {
       if (checkpoint != null) {
         linkFiles(checkpoint, directory);
       }
+      TableFiles files = new TableFiles(directory);
       List<ColumnFamilyDescriptor> descriptors = new ArrayList<>();
       for (Table table : Table.values()) {
         descriptors.add(new ColumnFamilyDescriptor(table.familyName(), tuning.family(table)));
@@ -63,7 +67,7 @@ final class Database implements AutoCloseable {
               directory.toString(),
               descriptors,
               families);
-      return new Database(tuning, rocks, families);
+      return new Database(tuning, rocks, families, files);
     } catch (IOException | RocksDBException e) {
       tuning.close();
       throw new StoreException("opening " + (checkpoint == null ? directory : checkpoint), e);
@@ -74,8 +78,7 @@ final class Database implements AutoCloseable {
     for (Path file : MoreFiles.listFiles(from)) {
       Path target = to.resolve(file.getFileName());
       // RocksDB never changes a table file, but it may append to the others.
-      if (target.toString().endsWith(".sst")
-          && Files.getFileStore(file).equals(Files.getFileStore(to))) {
+      if (TableFiles.isTableFile(file) && Files.getFileStore(file).equals(Files.getFileStore(to))) {
         Files.createLink(target, file);
       } else {
         Files.copy(file, target);
@@ -151,6 +154,13 @@ final class Database implements AutoCloseable {
     } catch (RocksDBException e) {
       throw new StoreException("saving a snapshot", e);
     }
+  }
+
+  /**
+   * Throws if a file that is new in this checkpoint is damaged. The database may change meanwhile.
+   */
+  void verify(Path checkpoint) {
+    files.checkNew(checkpoint);
   }
 
   @SuppressWarnings("EnumOrdinal") // The families were opened in the order of Table.values().

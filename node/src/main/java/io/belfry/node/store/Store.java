@@ -92,6 +92,11 @@ public final class Store implements AutoCloseable {
   /** Makes room for the next command, by writing what has waited too long or does not fit. */
   public void prepare(long nowMs) {
     changes.setTime(nowMs);
+    makeRoom();
+  }
+
+  /** Likewise, within a command that handles much text. */
+  public void makeRoom() {
     if (!checkpoint.isDone()) {
       if (changes.bytes() + rows.bytes() <= cacheBytes) {
         return;
@@ -110,7 +115,7 @@ public final class Store implements AutoCloseable {
     rows.set(Table.CATALOG, Keys.counters(), counters.build().toByteArray());
     writeDownTo(0);
     checkpoint = CompletableFuture.runAsync(() -> database.checkpoint(directory), executor);
-    return checkpoint.copy();
+    return checkpoint.thenRunAsync(() -> database.verify(directory), executor);
   }
 
   private void writeDownTo(long budgetBytes) {

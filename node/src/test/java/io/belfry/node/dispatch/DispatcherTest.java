@@ -8,15 +8,19 @@ import static io.belfry.node.dispatch.Commands.update;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.protobuf.ByteString;
+import io.belfry.node.model.Body;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Nack;
 import io.belfry.node.model.Policy;
 import io.belfry.node.model.Rule;
+import io.belfry.node.model.Schedule;
 import io.belfry.v1.Delivery;
 import io.belfry.v1.JobState;
 import io.belfry.v1.ScheduleResponse.Outcome;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -212,6 +216,29 @@ class DispatcherTest {
     rig.commit(ack(first.deliveries.get(0)));
     rig.settle();
     assertThat(ids(second.deliveries)).containsExactly("c");
+  }
+
+  @Test
+  void largeJobsAreReadForAFewPollsAtATimeAndHoldUpNoSmallOne() {
+    List<Rig.Answer> answers = new ArrayList<>();
+    for (int i = 0; i < 40; i++) {
+      rig.commit(schedule("large", megabyteJob("j" + i)));
+      answers.add(rig.poll(new Poll("large", 1, 60_000, 0, "")));
+    }
+    assertThat(rig.proposals).hasSize(16);
+    rig.consumersKeepUp = false;
+    rig.pass(10);
+    assertThat(answers).filteredOn(answer -> answer.deliveries != null).hasSize(16);
+    rig.commit(schedule("q", job("small", 0)));
+    assertThat(ids(rig.receive("q", 1))).containsExactly("small");
+
+    rig.consumersKeepUp = true;
+    rig.pass(10);
+    assertThat(answers).allMatch(answer -> answer.deliveries.size() == 1);
+  }
+
+  private static Schedule.Item.Builder megabyteJob(String id) {
+    return job(id, 0).setBody(Body.newBuilder().setPayload(ByteString.copyFrom(new byte[1 << 20])));
   }
 
   @Test

@@ -48,6 +48,7 @@ final class Rig implements TimeSource, AutoCloseable {
   final List<Entry> log = new ArrayList<>();
   long nowMs = START_MS;
   long elapsedMs;
+  boolean consumersKeepUp = true;
   Dispatcher dispatcher;
 
   private final Path directory;
@@ -164,7 +165,8 @@ final class Rig implements TimeSource, AutoCloseable {
             maxTimers,
             this,
             (command, onReply, onFailure) ->
-                proposals.add(new Proposal(command, onReply, onFailure)));
+                proposals.add(new Proposal(command, onReply, onFailure)),
+            () -> consumersKeepUp);
     log.subList(snapshotIndex, log.size()).forEach(entry -> dispatcher.apply(entry, false));
     dispatcher.lead();
   }

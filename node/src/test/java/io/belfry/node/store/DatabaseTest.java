@@ -1,0 +1,56 @@
+package io.belfry.node.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.io.MoreFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DatabaseTest {
+  private static final long BUDGET_BYTES = 8 << 20;
+  private static final byte[] KEY = {1};
+
+  @TempDir Path directory;
+
+  @Test
+  void aWorkingCopyStartsFromTheCheckpointAndLeavesItAsItIs() {
+    Path state = directory.resolve("state");
+    Path checkpoint = directory.resolve("checkpoint");
+    try (Database database = Database.open(state, null, BUDGET_BYTES)) {
+      write(database, 1);
+      database.checkpoint(checkpoint);
+    }
+    for (int run = 0; run < 2; run++) {
+      try (Database database = Database.open(state, checkpoint, BUDGET_BYTES)) {
+        assertThat(database.get(Table.IDS, KEY)).containsExactly(1);
+        write(database, 2);
+        database.checkpoint(directory.resolve("later-" + run));
+      }
+    }
+  }
+
+  @Test
+  void aFileThatWasDamagedBeforeItsFirstSnapshotIsCaught() throws IOException {
+    Path checkpoint = directory.resolve("checkpoint");
+    try (Database database = Database.open(directory.resolve("state"), null, BUDGET_BYTES)) {
+      write(database, 1);
+      database.checkpoint(checkpoint);
+      Path table =
+          MoreFiles.listFiles(checkpoint).stream().filter(TableFiles::isTableFile).findAny().get();
+      byte[] bytes = Files.readAllBytes(table);
+      bytes[3] ^= 1;
+      Files.write(table, bytes);
+
+      assertThatThrownBy(() -> database.verify(checkpoint)).hasMessageContaining("checksum");
+    }
+  }
+
+  private static void write(Database database, int value) {
+    database.stage(Table.IDS, KEY, new byte[] {(byte) value});
+    database.commit();
+  }
+}
