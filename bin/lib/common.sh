@@ -100,7 +100,7 @@ build_node() {
 # Builds the command line if need be, and sets CLI_CLASSPATH.
 build_cli() {
   local target=$BELFRY_HOME/client/cli/target
-  build "$target/belfry-cli.jar" client/cli client/core proto
+  build "$target/belfry-cli.jar" client/cli client/core node proto
   # shellcheck disable=SC2034 # Read by the scripts that source this file.
   CLI_CLASSPATH="$target/belfry-cli.jar:$target/lib/*"
 }

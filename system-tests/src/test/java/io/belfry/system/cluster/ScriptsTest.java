@@ -106,6 +106,16 @@ class ScriptsTest {
     }
   }
 
+  @Test
+  void theDemoClosesTheUnpaidOrdersThroughALeaderKillAndCleansUp() throws Exception {
+    String output = succeed("demo.sh");
+
+    assertThat(output)
+        .containsSubsequence("close order 2 ", "kill -9", "close order 12 ", " ms late", "Stopped")
+        .doesNotContain("close order 3 ");
+    assertThat(workingDirectory).isDirectoryNotContaining("glob:**/belfry-demo*");
+  }
+
   @ParameterizedTest
   @CsvSource({"start.sh --dir \"$DIR\", 11.0.2", "belfry-node --config x, 1.8.0_392", "belfry, 16"})
   void tooOldAJavaIsNamedInOneLine(String command, String version) throws Exception {
