@@ -10,6 +10,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.typesafe.config.ConfigFactory;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.raft.Cluster;
+import io.grpc.netty.shaded.io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -121,11 +122,27 @@ public final class EmbeddedBelfry implements AutoCloseable {
     node.clockMoved();
   }
 
-  /** Stops the node and its threads. Closing it again does nothing. */
+  /**
+   * Stops the node and waits for its threads, which takes a second. Closing it again is harmless.
+   */
   @Override
   public synchronized void close() {
     node.close();
     deleteTemporaryDirectory();
+    awaitNettyHelper();
+  }
+
+  /**
+   * Netty reports an event loop's end on a thread of the whole JVM's, which lingers for a second.
+   */
+  private static void awaitNettyHelper() {
+    try {
+      GlobalEventExecutor.INSTANCE.awaitInactivity(3, TimeUnit.SECONDS);
+    } catch (IllegalStateException neverStarted) {
+      // There is nothing to wait for.
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   private void awaitLeadership() {

@@ -99,8 +99,16 @@ class NodeProcessTest {
   }
 
   @Test
-  void aClosedEmbeddedNodeLeavesNoThreadAndNoFile() {
-    node.mainClass(RunsEmbedded.class).jvmOptions("-Djava.io.tmpdir=" + scratch).launch();
+  void aClosedEmbeddedNodeLeavesNoThreadAndNoFile() throws IOException {
+    Path stopFile = cluster.directory().resolve("stop");
+    node.mainClass(RunsEmbedded.class)
+        .jvmOptions(
+            "-Djava.io.tmpdir=" + scratch, "-Daddress=" + node.address(), "-Dstop=" + stopFile);
+    cluster.startAll();
+    Calls calls = new Calls(cluster);
+    calls.schedule("orders", "order-42", Duration.ofMillis(100));
+    assertThat(calls.ack(calls.receive("orders", 1, Duration.ofSeconds(20)).get(0))).isTrue();
+    Files.createFile(stopFile);
 
     assertThat(node.awaitExit()).as(node.log()).isZero();
     assertThat(node.log()).contains("Threads left: []");
