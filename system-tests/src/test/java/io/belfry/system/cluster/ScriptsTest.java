@@ -50,9 +50,6 @@ class ScriptsTest {
     List<ProcessHandle> first = nodes();
     System.out.println("start.sh took " + elapsed.toMillis() + " ms");
     assertThat(output).containsPattern("The leader is node-[123]");
-    assertThat(elapsed)
-        .as("15 s are promised on a quiet machine")
-        .isLessThan(Duration.ofMinutes(1));
     assertThat(first).allSatisfy(node -> assertThat(node.info().command().get()).endsWith("java"));
     assertThat(Files.readAllLines(nodeFile(1, "logs/console.log"))).hasSize(1);
     assertThat(nodeFile(1, "logs/belfry.log")).content().contains("Started node-1");
@@ -74,6 +71,9 @@ class ScriptsTest {
     succeed("start.sh --dir \"$DIR\"");
     assertThat(nodes()).doesNotContainAnyElementsOf(second);
     assertThat(succeed("belfry consume 订单 --count 1")).contains("关闭 🔔");
+    assertThat(elapsed)
+        .as("15 s are promised on a quiet machine")
+        .isLessThan(Duration.ofMinutes(1));
   }
 
   @Test
