@@ -10,6 +10,8 @@ import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.URI;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -22,6 +24,7 @@ import java.util.concurrent.RejectedExecutionException;
 final class Loop implements Executor {
   private final EventLoopGroup group;
   private final EventLoop thread;
+  private final Set<ManagedChannel> channels = ConcurrentHashMap.newKeySet();
 
   // The successor of NioEventLoopGroup is missing from the gRPC releases that Spring Boot manages.
   @SuppressWarnings({"deprecation", "UnnecessarilyFullyQualified"})
@@ -58,20 +61,34 @@ final class Loop implements Executor {
    */
   ManagedChannel openChannel(String address, Executor blockingWork) {
     URI uri = URI.create("//" + address);
-    return NettyChannelBuilder.forAddress(uri.getHost(), uri.getPort())
-        .eventLoopGroup(group)
-        .channelType(NioSocketChannel.class)
-        .executor(this)
-        .offloadExecutor(blockingWork)
-        .usePlaintext()
-        .disableRetry()
-        // With room to spare, RESOURCE_EXHAUSTED is always the node's word that nothing changed.
-        .maxInboundMessageSize(2 * Checks.MAX_MESSAGE_BYTES)
-        .build();
+    ManagedChannel channel =
+        NettyChannelBuilder.forAddress(uri.getHost(), uri.getPort())
+            .eventLoopGroup(group)
+            .channelType(NioSocketChannel.class)
+            .executor(this)
+            .offloadExecutor(blockingWork)
+            .usePlaintext()
+            .disableRetry()
+            // With room to spare, RESOURCE_EXHAUSTED is always the node's word that nothing
+            // changed.
+            .maxInboundMessageSize(2 * Checks.MAX_MESSAGE_BYTES)
+            .build();
+    channels.removeIf(ManagedChannel::isTerminated);
+    channels.add(channel);
+    return channel;
   }
 
-  /** Runs the tasks that are waiting and ends the thread. */
+  /** Ends the thread, once every channel has been told to shut down. */
   void close() {
+    // A channel that is still connecting needs the loop to finish.
+    try {
+      for (ManagedChannel channel : channels) {
+        channel.awaitTermination(1, SECONDS);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+
     group.shutdownGracefully(0, 5, SECONDS).awaitUninterruptibly(10, SECONDS);
   }
 

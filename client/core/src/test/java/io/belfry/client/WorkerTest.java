@@ -33,7 +33,7 @@ class WorkerTest extends WithNode {
     finish.countDown();
   }
 
-  private void block(Delivery<String> job) throws InterruptedException {
+  private void block() throws InterruptedException {
     started.countDown();
     finish.await();
   }
@@ -128,7 +128,7 @@ class WorkerTest extends WithNode {
     queue.consume(
         job -> {
           if (job.id().equals("job-500")) {
-            block(job);
+            block();
           }
         });
     started.await();
@@ -207,7 +207,7 @@ class WorkerTest extends WithNode {
             WorkerOptions.defaults().withShutdownTimeout(Duration.ofMillis(50)),
             job -> {
               try {
-                block(job);
+                block();
               } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
               }
