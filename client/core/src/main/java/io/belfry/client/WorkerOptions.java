@@ -51,7 +51,7 @@ public final class WorkerOptions {
    * after this process dies, and no limit on a handler.
    */
   public WorkerOptions withLease(Duration lease) {
-    if (lease.compareTo(Duration.ofMillis(100)) < 0 || lease.compareTo(Duration.ofHours(12)) > 0) {
+    if (lease.compareTo(Checks.MIN_LEASE) < 0 || lease.compareTo(Checks.MAX_LEASE) > 0) {
       throw new IllegalArgumentException("lease is " + lease + "; it must be 100 ms to 12 hours");
     }
     return new WorkerOptions(concurrency, maxPrefetch, lease, shutdownTimeout);

@@ -75,10 +75,14 @@ class FailoverTest {
       JobQueue<String> queue = belfry.queue("frozen", Codec.text());
       NodeProcess leader = awaitOnLeader(belfry);
       CompletableFuture<List<Delivery<String>>> poll = queue.receiveAsync(1, Duration.ofMinutes(1));
-      queue.schedule("a", "x", Duration.ofMillis(700));
+      // The poll went out before this call, on the same connection.
+      assertThat(belfry.cluster().nodeId()).isEqualTo(leader.id());
+      String follower = cluster.followers().get(0).address();
       leader.pause();
       long start = System.nanoTime();
-      try {
+      // The job comes through another client, so only the poll itself can notice the silence.
+      try (Belfry producer = Belfry.connect(follower)) {
+        producer.queue("frozen", Codec.text()).schedule("a", "x", Duration.ZERO);
         assertThat(poll.get(PATIENCE.toSeconds(), SECONDS))
             .extracting(Delivery::id)
             .containsExactly("a");
@@ -144,6 +148,10 @@ class FailoverTest {
       await().atMost(PATIENCE).until(() -> belfry.cluster().leaderId().isEmpty());
       try (Belfry hasty =
           Belfry.builder(survivor.address()).timeout(Duration.ofSeconds(1)).build()) {
+        await()
+            .atMost(PATIENCE)
+            .ignoreExceptions()
+            .until(() -> hasty.cluster().leaderId().isEmpty());
         assertThatThrownBy(() -> hasty.queue("outage", Codec.text()).cancel("a"))
             .isInstanceOf(BelfryException.class)
             .hasMessageContaining("no leader");
