@@ -76,6 +76,10 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
       return report.get();
     }
     if (request instanceof RequestVoteRequest vote && guard.mayBack(vote)) {
+      if (vote.getPreVote() && node.isLeader(/* blocking= */ false)) {
+        // JRaft would give way to a follower that had merely paused, on account of that very pause.
+        return Jraft.error("it is the leader");
+      }
       return vote.getPreVote()
           ? node.handlePreVoteRequest(vote)
           : node.handleRequestVoteRequest(vote);

@@ -34,6 +34,15 @@ public final class JraftRpcFactory implements RaftRpcFactory {
     Options(Sender sender) {
       this.sender = sender;
     }
+
+    /**
+     * A leader steps down when no majority has answered what it sent within this time. No read
+     * relies on that, so it can be long enough to ride out a busy follower.
+     */
+    @Override
+    public int getLeaderLeaseTimeoutMs() {
+      return 2 * getElectionTimeoutMs();
+    }
   }
 
   @Override
@@ -50,11 +59,11 @@ public final class JraftRpcFactory implements RaftRpcFactory {
   }
 
   private static final class Client implements RpcClient {
-    private volatile @Nullable Sender sender;
+    private volatile @Nullable Options options;
 
     @Override
     public boolean init(RpcOptions options) {
-      sender = ((Options) options).sender;
+      this.options = (Options) options;
       return true;
     }
 
@@ -66,8 +75,11 @@ public final class JraftRpcFactory implements RaftRpcFactory {
         InvokeContext context,
         InvokeCallback callback,
         long timeoutMs) {
-      requireNonNull(sender)
-          .send(Jraft.memberId(endpoint), (Message) request, timeoutMs)
+      Options node = requireNonNull(options);
+      // JRaft gives a heartbeat only half an election time-out, and a later answer would not count.
+      long patienceMs = Math.max(timeoutMs, node.getLeaderLeaseTimeoutMs());
+      node.sender
+          .send(Jraft.memberId(endpoint), (Message) request, patienceMs)
           .whenCompleteAsync(
               (answer, error) ->
                   callback.complete(

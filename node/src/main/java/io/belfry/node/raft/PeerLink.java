@@ -24,42 +24,51 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * The stream that carries this node's requests to one member. No call blocks: while the link is
- * down, requests fail at once, and {@link #tick} keeps trying to bring it up.
+ * A connection and a stream that carry this node's requests to one member. No call blocks: while
+ * the link is down, requests fail at once, and {@link #tick} keeps trying to bring it up.
  *
  * <p>One thread calls {@link #tick}, and any may send. Futures may complete on a network thread.
  */
 final class PeerLink {
   static final long KEEP_ALIVE_SECONDS = 10;
 
-  private static final Logger log = LoggerFactory.getLogger(PeerLink.class);
+  private static final String CLOSED = "closed";
   private static final int MAX_UNANSWERED = 1_024;
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(200);
 
   /** A link is taken for dead after this much silence, which is sooner than keep-alive allows. */
   private static final long SILENCE_NANOS = SECONDS.toNanos(3);
 
+  /** A JVM that has just started on a busy machine needs longer for its first answer. */
+  private static final long CONNECT_NANOS = SECONDS.toNanos(6);
+
+  private static final long PING_NANOS = SECONDS.toNanos(1);
+
   /** A large request gets the time that it would need at about 250 kB/s. */
   private static final long SILENCE_NANOS_PER_BYTE = 4_000;
 
   private final Member member;
   private final ManagedChannel channel;
-  private final Runnable onUp;
+  private final Listener listener;
   private final AtomicLong lastId = new AtomicLong();
   private volatile @Nullable Stream stream;
   private volatile String trouble = "not connected yet";
-  private volatile String logged = "";
   private long retriedNanos = System.nanoTime();
 
   private record Request(CompletableFuture<Message> answer, int bytes, long deadlineNanos) {}
 
-  PeerLink(Member member, PeerIdentity identity, Runnable onUp) {
+  /** Hears of changes, perhaps on a network thread. */
+  interface Listener {
+    default void up() {}
+
+    default void down(String trouble) {}
+  }
+
+  PeerLink(Member member, PeerIdentity identity, Listener listener) {
     this.member = member;
-    this.onUp = onUp;
+    this.listener = listener;
     this.channel =
         NettyChannelBuilder.forTarget("dns:///" + member.peerAddress())
             .usePlaintext()
@@ -101,6 +110,7 @@ final class PeerLink {
     Stream current = stream;
     if (current != null && !current.ended) {
       current.expire(nowNanos);
+      current.pingIfQuiet(nowNanos);
       if (current.isSilent(nowNanos)) {
         boolean refused = channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE;
         current.end(refused ? "cannot connect" : "it does not answer");
@@ -120,10 +130,9 @@ final class PeerLink {
   }
 
   void close() {
-    logged = "closed";
     Stream current = stream;
     if (current != null) {
-      current.end("closed");
+      current.end(CLOSED);
     }
     channel.shutdownNow();
     try {
@@ -140,6 +149,7 @@ final class PeerLink {
             CallOptions.DEFAULT.withWaitForReady().withExecutor(Runnable::run));
     private final Map<Long, Request> unanswered = new LinkedHashMap<>();
     private volatile long heardNanos = System.nanoTime();
+    private long pingedNanos = heardNanos;
     private volatile boolean up;
     private volatile boolean ended;
 
@@ -147,6 +157,17 @@ final class PeerLink {
     synchronized void open() {
       call.start(this, new Metadata());
       call.request(Integer.MAX_VALUE);
+      ping();
+    }
+
+    synchronized void pingIfQuiet(long nowNanos) {
+      if (up && nowNanos - heardNanos > PING_NANOS && nowNanos - pingedNanos > PING_NANOS) {
+        pingedNanos = nowNanos;
+        ping();
+      }
+    }
+
+    private void ping() {
       call.sendMessage(Frames.pack(lastId.incrementAndGet(), Empty.getDefaultInstance()));
     }
 
@@ -175,9 +196,7 @@ final class PeerLink {
         up = !ended;
       }
       if (first) {
-        log.info("Connected to {} at {}.", member.id(), member.peerAddress());
-        logged = "";
-        onUp.run();
+        listener.up();
       }
       if (request != null) {
         try {
@@ -195,7 +214,8 @@ final class PeerLink {
 
     synchronized boolean isSilent(long nowNanos) {
       long largest = unanswered.values().stream().mapToInt(Request::bytes).max().orElse(0);
-      return nowNanos - heardNanos > SILENCE_NANOS + largest * SILENCE_NANOS_PER_BYTE;
+      long limitNanos = up ? SILENCE_NANOS + largest * SILENCE_NANOS_PER_BYTE : CONNECT_NANOS;
+      return nowNanos - heardNanos > limitNanos;
     }
 
     void expire(long nowNanos) {
@@ -225,9 +245,8 @@ final class PeerLink {
         call.cancel(why, null);
       }
       trouble = why;
-      if (!why.equals(logged)) {
-        logged = why;
-        log.warn("No link to {}.", trouble());
+      if (!why.equals(CLOSED)) {
+        listener.down(trouble());
       }
       lost.forEach(it -> it.answer().completeExceptionally(new IOException(trouble())));
     }

@@ -28,7 +28,7 @@ final class Peers {
 
   private record Heard(String memberId, Report report, long askedSystemNanos) {}
 
-  private final Map<String, PeerLink> links = new LinkedHashMap<>();
+  private final Map<String, PeerLinks> links = new LinkedHashMap<>();
   private final Map<String, Heard> latest = new ConcurrentHashMap<>();
   private final LongSupplier monotonicNanos;
   private final Listener listener;
@@ -44,12 +44,12 @@ final class Peers {
     this.listener = listener;
     PeerIdentity identity = new PeerIdentity(settings);
     for (Member member : settings.peers()) {
-      links.put(member.id(), new PeerLink(member, identity, () -> ask(member.id())));
+      links.put(member.id(), new PeerLinks(member, identity, () -> ask(member.id())));
     }
   }
 
-  PeerLink link(String memberId) {
-    PeerLink link = links.get(memberId);
+  PeerLinks link(String memberId) {
+    PeerLinks link = links.get(memberId);
     if (link == null) {
       throw new IllegalArgumentException(memberId + " is not one of the other members");
     }
@@ -58,7 +58,7 @@ final class Peers {
 
   /** Tends the links, and asks for reports if they are due or are needed at once. */
   void tick(boolean urgent) {
-    links.values().forEach(PeerLink::tick);
+    links.values().forEach(PeerLinks::tick);
     if (urgent || System.nanoTime() - askedNanos >= ASK_INTERVAL_NANOS) {
       askedNanos = System.nanoTime();
       askAll();
@@ -104,10 +104,10 @@ final class Peers {
 
   /** For each member that cannot be reached, why not. */
   List<String> troubles() {
-    return links.values().stream().filter(link -> !link.isUp()).map(PeerLink::trouble).toList();
+    return links.values().stream().filter(link -> !link.isUp()).map(PeerLinks::trouble).toList();
   }
 
   void close() {
-    links.values().forEach(PeerLink::close);
+    links.values().forEach(PeerLinks::close);
   }
 }

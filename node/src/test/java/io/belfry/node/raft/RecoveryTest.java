@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Faults that need a cluster of their own. */
 class RecoveryTest {
+  private final List<Relay> relays = new ArrayList<>();
   private TestCluster cluster;
 
   @BeforeEach
@@ -29,8 +30,11 @@ class RecoveryTest {
   }
 
   @AfterEach
-  void stop() {
+  void stop() throws IOException {
     cluster.close();
+    for (Relay relay : relays) {
+      relay.close();
+    }
   }
 
   @ParameterizedTest
@@ -92,31 +96,28 @@ class RecoveryTest {
   }
 
   @Test
-  void linksThatGoSilentAreReplaced() throws IOException {
-    List<Relay> relays = new ArrayList<>();
+  void silentLinksAreReplacedAndSlowOnesCarryTheLargestEntry() throws IOException {
     List<Member> members = new ArrayList<>();
-    try {
-      for (Node node : cluster.nodes) {
-        Relay relay = new Relay(node.port);
-        relays.add(relay);
-        members.add(new Member(node.id, "", relay.address()));
-      }
-      cluster.nodes.forEach(node -> node.members = members);
-      cluster.start();
-
-      long startNanos = System.nanoTime();
-      relays.forEach(Relay::swallow);
-      await().until(() -> cluster.nodes.stream().noneMatch(Node::leads));
-      cluster.write(1, 0);
-      Duration outage = Duration.ofNanos(System.nanoTime() - startNanos);
-      System.out.println("Writes resumed " + outage.toMillis() + " ms after the links went silent");
-      assertThat(outage).as("sooner than keep-alive").isLessThan(Duration.ofSeconds(19));
-    } finally {
-      cluster.stop();
-      for (Relay relay : relays) {
-        relay.close();
-      }
+    for (Node node : cluster.nodes) {
+      Relay relay = new Relay(node.port);
+      relays.add(relay);
+      members.add(new Member(node.id, "", relay.address()));
     }
+    cluster.nodes.forEach(node -> node.members = members);
+    cluster.start();
+
+    long startNanos = System.nanoTime();
+    relays.forEach(Relay::swallow);
+    await().until(() -> cluster.nodes.stream().noneMatch(Node::leads));
+    cluster.write(1, 0);
+    Duration outage = Duration.ofNanos(System.nanoTime() - startNanos);
+    System.out.println("Writes resumed " + outage.toMillis() + " ms after the links went silent");
+    assertThat(outage).as("sooner than keep-alive").isLessThan(Duration.ofSeconds(19));
+
+    // The entry takes several election time-outs to cross.
+    relays.forEach(relay -> relay.bytesPerSecond = 2_500_000);
+    cluster.write(1, 4 << 20);
+    cluster.awaitAgreement();
   }
 
   @Test

@@ -7,13 +7,15 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 
-/** Passes loopback connections on to a port, and can turn those that exist into black holes. */
+/** Passes loopback connections on to a port, and can slow them or make them black holes. */
 final class Relay implements Closeable {
   private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final int targetPort;
   private volatile int epoch;
+  volatile long bytesPerSecond = Long.MAX_VALUE;
 
   Relay(int targetPort) throws IOException {
     this.targetPort = targetPort;
@@ -60,6 +62,7 @@ final class Relay implements Closeable {
       to.setTcpNoDelay(true);
       for (int read; (read = from.getInputStream().read(buffer)) >= 0; ) {
         if (born == epoch) {
+          LockSupport.parkNanos(read * 1_000_000_000L / bytesPerSecond);
           to.getOutputStream().write(buffer, 0, read);
         }
       }

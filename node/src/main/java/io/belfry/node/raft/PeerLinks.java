@@ -1,0 +1,73 @@
+package io.belfry.node.raft;
+
+import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesRequest;
+import com.google.protobuf.Message;
+import io.grpc.Channel;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The two links to one member. Entries, snapshots and forwarded calls have one to themselves. If
+ * heartbeats queued behind them, a large entry on a slow link would set off an election each time
+ * it was sent. One thread calls {@link #tick}, and any may call the rest.
+ */
+final class PeerLinks {
+  private static final Logger log = LoggerFactory.getLogger(PeerLinks.class);
+
+  private final PeerLink control;
+  private final PeerLink bulk;
+  private volatile String loggedTrouble = "";
+
+  PeerLinks(Member member, PeerIdentity identity, Runnable onUp) {
+    PeerLink.Listener reporter =
+        new PeerLink.Listener() {
+          @Override
+          public void up() {
+            loggedTrouble = "";
+            log.info("Connected to {} at {}.", member.id(), member.peerAddress());
+            onUp.run();
+          }
+
+          @Override
+          public void down(String trouble) {
+            if (!trouble.equals(loggedTrouble)) {
+              loggedTrouble = trouble;
+              log.warn("No link to {}.", trouble);
+            }
+          }
+        };
+    control = new PeerLink(member, identity, reporter);
+    bulk = new PeerLink(member, identity, new PeerLink.Listener() {});
+  }
+
+  CompletableFuture<Message> send(Message request, long timeoutMs) {
+    // A heartbeat names only entries that the member has acknowledged, so it may overtake others.
+    boolean replicates =
+        request instanceof AppendEntriesRequest append
+            && (append.hasData() || append.getEntriesCount() > 0);
+    return (replicates ? bulk : control).send(request, timeoutMs);
+  }
+
+  Channel channel() {
+    return bulk.channel();
+  }
+
+  boolean isUp() {
+    return control.isUp() && bulk.isUp();
+  }
+
+  String trouble() {
+    return control.isUp() ? bulk.trouble() : control.trouble();
+  }
+
+  void tick() {
+    control.tick();
+    bulk.tick();
+  }
+
+  void close() {
+    control.close();
+    bulk.close();
+  }
+}
