@@ -26,5 +26,35 @@
       <groupId>eu.rekawek.toxiproxy</groupId>
       <artifactId>toxiproxy-java</artifactId>
     </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <finalName>belfry-jepsen</finalName>
+    <plugins>
+      <!-- bin/jepsen.sh runs the jars in target/lib. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <!-- A library's old version must not stay beside its new one. -->
+              <stripVersion>true</stripVersion>
+              <prependGroupId>true</prependGroupId>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,55 @@
+package io.belfry.jepsen.check;
+
+import io.belfry.jepsen.history.Call;
+import io.belfry.jepsen.history.History;
+import io.belfry.jepsen.history.Repeats;
+import io.belfry.v1.Delivery;
+import io.belfry.v1.ReceiveResponse;
+import io.grpc.Status;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * A repeat gets the first answer. That it also takes no effect is left to the model, which sees a
+ * call and its repeats as one.
+ */
+final class RequestIds {
+  private static final long REMEMBERED_US = 300_000_000;
+
+  private RequestIds() {}
+
+  static void check(History history, List<Violation> found) {
+    for (List<Call> group : Repeats.groups(history.calls())) {
+      List<Call> known =
+          group.stream()
+              .filter(call -> call.endUs() - group.get(0).startUs() < REMEMBERED_US)
+              .dropWhile(call -> !call.answered())
+              .filter(call -> !call.unknown())
+              .toList();
+      for (int i = 1; i < known.size(); i++) {
+        Call first = known.get(0);
+        Call repeat = known.get(i);
+        if (!agrees(first, repeat)) {
+          String message = "the repeat of %s %s was taken for a new call";
+          found.add(
+              Violation.of(message.formatted(first.method(), first.requestId()), first, repeat));
+        }
+      }
+    }
+  }
+
+  private static boolean agrees(Call first, Call repeat) {
+    if (first.response() instanceof ReceiveResponse) {
+      return receipts(first).isEmpty() || receipts(first).containsAll(receipts(repeat));
+    }
+    return first.request().equals(repeat.request())
+        ? Objects.equals(first.response(), repeat.response())
+        : repeat.code() == Status.Code.INVALID_ARGUMENT;
+  }
+
+  private static List<String> receipts(Call call) {
+    return call.response() instanceof ReceiveResponse response
+        ? response.getDeliveriesList().stream().map(Delivery::getReceipt).toList()
+        : List.of();
+  }
+}
