@@ -34,6 +34,11 @@
       <artifactId>belfry-node</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>io.belfry</groupId>
+      <artifactId>belfry-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

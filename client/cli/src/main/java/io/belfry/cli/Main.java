@@ -34,6 +34,10 @@ public final class Main {
   }
 
   static Exit run(Shell shell, String... args) {
+    if (args.length > 0 && args[0].equals("help")) {
+      return run(
+          shell, Stream.concat(Stream.of(args).skip(1), Stream.of("-h")).toArray(String[]::new));
+    }
     Session session = new Session(shell);
     try (session) {
       Exit exit = execute(commandLine(session, args).parseArgs(args), shell);

@@ -76,14 +76,9 @@ final class Session implements AutoCloseable {
 
   Belfry client() {
     if (client == null) {
-      client = connect(servers(), timeout);
+      client = Belfry.builder(servers()).timeout(timeout).build();
     }
     return client;
-  }
-
-  /** Makes a client that the caller must close. */
-  Belfry connect(String addresses, Duration callTimeout) {
-    return Belfry.builder(addresses).timeout(callTimeout).build();
   }
 
   JobQueue<byte[]> queue(String name) {
@@ -99,7 +94,7 @@ final class Session implements AutoCloseable {
     return queue;
   }
 
-  String servers() {
+  private String servers() {
     String fromEnvironment = shell.environment().getOrDefault("BELFRY_SERVERS", "");
     return Objects.requireNonNullElse(
         servers, fromEnvironment.isBlank() ? LOCAL_CLUSTER : fromEnvironment);

@@ -2,14 +2,18 @@ package io.belfry.cli;
 
 import io.belfry.cli.text.Json;
 import io.belfry.cli.text.Table;
-import io.belfry.client.Belfry;
-import io.belfry.client.BelfryException;
 import io.belfry.client.ClusterStatus;
-import java.time.Duration;
+import io.belfry.v1.AdminGrpc;
+import io.belfry.v1.GetClusterRequest;
+import io.belfry.v1.GetClusterResponse;
+import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
+import io.grpc.StatusRuntimeException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -19,7 +23,7 @@ import picocli.CommandLine.Command;
     },
     footer = {"  belfry status", "  belfry status --json | jq -r .leader_id"})
 final class StatusCommand extends Action {
-  private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(2);
+  private static final long PROBE_SECONDS = 2;
 
   StatusCommand(Session session) {
     super(session);
@@ -28,17 +32,22 @@ final class StatusCommand extends Action {
   @Override
   Exit run() {
     ClusterStatus cluster = session.client().cluster();
-    List<CompletableFuture<Optional<ClusterStatus>>> probes =
-        cluster.members().stream().map(member -> probe(member, cluster)).toList();
+    List<CompletableFuture<Optional<GetClusterResponse>>> probes =
+        cluster.members().stream()
+            .map(
+                member ->
+                    CompletableFuture.supplyAsync(
+                        () -> probe(member), task -> new Thread(task).start()))
+            .toList();
 
     Table table = Table.headed(shell::say, "NODE", "ADDRESS", "ROLE", "TERM", "APPLIED");
     List<Json> members = new ArrayList<>();
     for (int i = 0; i < probes.size(); i++) {
       ClusterStatus.Member member = cluster.members().get(i);
-      Optional<ClusterStatus> view = probes.get(i).join();
+      Optional<GetClusterResponse> view = probes.get(i).join();
       String role = view.map(StatusCommand::role).orElse("unreachable");
-      Optional<Object> term = view.map(ClusterStatus::term);
-      Optional<Object> applied = view.map(ClusterStatus::appliedIndex);
+      Optional<Object> term = view.map(GetClusterResponse::getTerm);
+      Optional<Object> applied = view.map(GetClusterResponse::getAppliedIndex);
       table.add(List.of(member.id(), member.address(), role, term.orElse(""), applied.orElse("")));
       members.add(
           new Json()
@@ -67,25 +76,27 @@ final class StatusCommand extends Action {
     return Exit.OK;
   }
 
-  private CompletableFuture<Optional<ClusterStatus>> probe(
-      ClusterStatus.Member member, ClusterStatus known) {
-    if (member.id().equals(known.nodeId())) {
-      return CompletableFuture.completedFuture(Optional.of(known));
+  /** Asks one node. The client will not do for that, as it moves its calls to the leader. */
+  private static Optional<GetClusterResponse> probe(ClusterStatus.Member member) {
+    ManagedChannel channel =
+        ManagedChannelBuilder.forTarget("dns:///" + member.address()).usePlaintext().build();
+    try {
+      return Optional.of(
+              AdminGrpc.newBlockingStub(channel)
+                  .withDeadlineAfter(PROBE_SECONDS, TimeUnit.SECONDS)
+                  .getCluster(GetClusterRequest.getDefaultInstance()))
+          .filter(view -> view.getNodeId().equals(member.id()));
+    } catch (StatusRuntimeException e) {
+      return Optional.empty();
+    } finally {
+      channel.shutdownNow();
     }
-    return CompletableFuture.supplyAsync(
-        () -> {
-          try (Belfry node = session.connect(member.address(), PROBE_TIMEOUT)) {
-            return Optional.of(node.cluster()).filter(view -> view.nodeId().equals(member.id()));
-          } catch (BelfryException | IllegalArgumentException e) {
-            return Optional.empty();
-          }
-        },
-        task -> new Thread(task, "belfry-status").start());
   }
 
-  private static String role(ClusterStatus view) {
-    return view.leaderId()
-        .map(leader -> leader.equals(view.nodeId()) ? "leader" : "follower")
-        .orElse("waiting");
+  private static String role(GetClusterResponse view) {
+    if (view.getLeaderId().isEmpty()) {
+      return "waiting";
+    }
+    return view.getLeaderId().equals(view.getNodeId()) ? "leader" : "follower";
   }
 }

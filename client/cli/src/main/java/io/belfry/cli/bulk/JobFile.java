@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class JobFile implements Closeable {
   private static final int HEAD_CHARS = 64 << 10;
   private static final int MAX_IDS_IN_MEMORY = 50_000;
-  private static final Pattern JSON_START = Pattern.compile("\\s*+(\\[\\s*+)?(\\{|]|$)");
+  private static final Pattern JSON_START =
+      Pattern.compile("\\s*+($|((#|//).*+\\s*+){0,50}+(\\[\\s*+)?[{\\]])");
 
   /**
    * How to read a file.

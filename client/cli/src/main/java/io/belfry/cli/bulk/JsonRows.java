@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import io.belfry.cli.text.SafeText;
 import java.io.IOException;
 import java.io.Reader;
@@ -18,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The objects of a JSON Lines file. They may also span lines, or stand in an array. */
 final class JsonRows implements Rows {
-  private static final JsonFactory FACTORY = new JsonFactory();
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder()
+          .enable(JsonReadFeature.ALLOW_YAML_COMMENTS, JsonReadFeature.ALLOW_JAVA_COMMENTS)
+          .build();
 
   private final FileText text;
   private final JsonParser parser;
