@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.belfry.client.RefusedException.Reason;
+import io.belfry.node.EmbeddedBelfry;
 import io.belfry.v1.ListJobsRequest;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.Status;
@@ -224,6 +225,19 @@ class JobQueueTest extends WithNode {
     queue.offer("x", NOW);
     Delivery<String> job = queue.receive(1, PATIENCE, Duration.ofMillis(100)).get(0);
     eventually().until(job::isLeaseLost);
+  }
+
+  @Test
+  void aLeaseIsMeasuredByTheClustersClockNotOurs() throws Exception {
+    Instant longAgo = Instant.parse("2001-01-01T00:00:00Z");
+    try (EmbeddedBelfry behind = EmbeddedBelfry.builder().manualClock(longAgo).start();
+        Belfry client = Belfry.connect(behind.address())) {
+      JobQueue<String> skewed = client.queue("skewed", Codec.text());
+      skewed.offer("x", NOW);
+      Delivery<String> job = skewed.take();
+      assertThat(job.leaseEndTime()).isBefore(longAgo.plus(HOUR));
+      assertThat(job.isLeaseLost()).isFalse();
+    }
   }
 
   @Test
