@@ -54,7 +54,8 @@ final class Deliveries {
         long earlyMs = ms(delivery.job().getDueTime()) - latestMs;
         if (earlyMs > 0) {
           found.add(Violation.of(job, "came " + earlyMs + " ms before its due_time", delivery));
-        } else if (job.all(Event.Rescheduled.class).isEmpty() && !delivery.job().hasRepeat()) {
+        } else if (job.all(Event.Rescheduled.class).isEmpty()
+            && !delivery.job().hasOccurrenceTime()) {
           source(job, delivery)
               .filter(schedule -> askedForMs(schedule, clock) > latestMs)
               .ifPresent(

@@ -139,8 +139,8 @@ public final class Testbed implements AutoCloseable {
   }
 
   /**
-   * Records each node that has stopped by itself. A damaged one is started again, and one
-   * with a full disk waits for room. Any other ends the round.
+   * Records each node that has stopped by itself. A damaged one is started again, and one with a
+   * full disk waits for room. Any other ends the round.
    */
   public void tend() throws IOException {
     for (NodeProcess node : nodes()) {

@@ -50,12 +50,12 @@ public final class Nemesis {
         applied.push(apply(fault));
         Thread.sleep(random.nextInt(500));
       }
-      Scene last = applied.getFirst().scene();
       if (episode.size() == 1 && episode.get(0).forcesFailover()) {
         // Healing first would cut short the failover that is being timed.
+        Scene after = newScene();
         var unused =
-            last.within(
-                FAILOVER_WAIT, () -> last.calls().stream().anyMatch(Nemesis::isAnsweredSchedule));
+            after.within(
+                FAILOVER_WAIT, () -> after.calls().stream().anyMatch(Nemesis::isAnsweredSchedule));
       }
       Thread.sleep(500 + random.nextInt(1000));
     } finally {

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 public record Figures(long loadUs, long faults, long jobs, long calls, List<Failover> failovers) {
   public static final Figures NONE = new Figures(0, 0, 0, 0, List.of());
 
-  /** From the start of a fault on the leader until a job sent after that was stored. */
+  /** The longest time in which no client had a job stored, during a fault on the leader. */
   public record Failover(String fault, long ms) {}
 
   public static Figures of(Evidence evidence) {
@@ -45,6 +45,12 @@ public record Figures(long loadUs, long faults, long jobs, long calls, List<Fail
    * Only faults that stood alone are timed: with others, there may be no majority to fail over to.
    */
   private static List<Failover> failovers(History history) {
+    long[] storedUs =
+        history.calls().stream()
+            .filter(Nemesis::isAnsweredSchedule)
+            .mapToLong(Call::endUs)
+            .sorted()
+            .toArray();
     List<Failover> failovers = new ArrayList<>();
     for (FaultSpan fault : history.faults()) {
       long overlapping =
@@ -52,15 +58,20 @@ public record Figures(long loadUs, long faults, long jobs, long calls, List<Fail
               .filter(other -> other.startUs() < fault.endUs() && fault.startUs() < other.endUs())
               .count();
       if (overlapping == 1 && Fault.parse(fault.name()).get(0).forcesFailover()) {
-        history.calls().stream()
-            .filter(call -> call.startUs() >= fault.startUs() && Nemesis.isAnsweredSchedule(call))
-            .mapToLong(Call::endUs)
-            .min()
-            .ifPresent(
-                us -> failovers.add(new Failover(fault.name(), (us - fault.startUs()) / 1000)));
+        failovers.add(new Failover(fault.name(), longestGapUs(storedUs, fault) / 1000));
       }
     }
     return failovers;
+  }
+
+  private static long longestGapUs(long[] timesUs, FaultSpan fault) {
+    long longestUs = 0;
+    for (int i = 1; i < timesUs.length; i++) {
+      if (timesUs[i] > fault.startUs() && timesUs[i - 1] < fault.endUs()) {
+        longestUs = Math.max(longestUs, timesUs[i] - timesUs[i - 1]);
+      }
+    }
+    return longestUs;
   }
 
   public Figures plus(Figures other) {

@@ -17,6 +17,7 @@ import io.belfry.v1.JobState;
 import io.belfry.v1.QueueSettings;
 import io.belfry.v1.ReceiptOutcome;
 import io.belfry.v1.ReceiveResponse;
+import io.belfry.v1.Repeat;
 import io.belfry.v1.ScheduleBatchRequest;
 import io.belfry.v1.ScheduleResponse;
 import io.belfry.v1.UpdateQueueRequest;
@@ -131,6 +132,21 @@ class CheckersTest {
     story.answered(Story.request("a", "p", 0).setDelay(duration(2000)), Story.created(-1000));
     story.deliver(Story.job("a", "p", -1000), 1);
     rejects(Checker.EARLY, "before the time asked for");
+  }
+
+  @Test
+  void aSeriesThatIsDeclaredAgainKeepsItsDueTime() {
+    Repeat.Builder rule = Repeat.newBuilder().setFixedDelay(duration(200));
+    story.answered(Story.request("a", "p", 0).setRepeat(rule), Story.created(0));
+    story.answered(
+        Story.request("a", "q", 5000).setRepeat(rule).setReplace(true),
+        Story.created(0)
+            .setOutcome(ScheduleResponse.Outcome.OUTCOME_REPLACED)
+            .setPreviousState(JobState.JOB_STATE_READY));
+    Job.Builder job = Story.job("a", "q", 0);
+    story.deliver(job.setOccurrenceTime(job.getDueTime()), 1);
+    accepts(Checker.EARLY);
+    accepts(Checker.LINEARIZABLE);
   }
 
   @Test
