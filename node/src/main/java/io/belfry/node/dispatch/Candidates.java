@@ -4,6 +4,7 @@ import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
 import io.belfry.node.cron.CronSchedule;
+import io.belfry.node.engine.Recurrence;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lease;
 import io.belfry.node.model.Rule;
@@ -30,8 +31,7 @@ final class Candidates {
         Lease.Candidate.newBuilder().setId(job.getId()).setVersion(job.getVersion());
     Series series = job.getSeries();
     if (series.getRule().hasCron()) {
-      long occurrenceMs = series.getOccurrenceTimeMs();
-      long afterMs = series.getRule().getCatchUp() ? occurrenceMs : Math.max(occurrenceMs, nowMs);
+      long afterMs = Recurrence.coveredUntilMs(series, nowMs);
       schedules
           .getUnchecked(series.getRule())
           .next(Instant.ofEpochMilli(afterMs))

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 final class Polls {
   private static final long ROOM_RETRY_MS = 2;
 
+  /** How far a poll may outstay its wait when a job is due for it, and only room is lacking. */
+  private static final long ROOM_PATIENCE_MS = 100;
+
   /** A poll that has no answer yet. */
   private final class Waiter extends Alarm {
     final Poll poll;
@@ -40,6 +43,11 @@ final class Polls {
 
     @Override
     void ring() {
+      Line line = lines.get(poll.queue());
+      if (line != null && line.lacksRoom && wheel.nowMs() < deadlineMs + ROOM_PATIENCE_MS) {
+        wheel.set(this, wheel.nowMs() + ROOM_RETRY_MS);
+        return;
+      }
       // Once a request id is answered, no earlier try of it may go on to lease a job for nobody.
       for (Waiter twin : twinsOf(this)) {
         leave(twin);
@@ -60,6 +68,7 @@ final class Polls {
     final Multiset<String> inFlight = HashMultiset.create();
 
     int jobsInFlight;
+    boolean lacksRoom;
 
     Line(String name) {
       this.name = name;
@@ -81,6 +90,7 @@ final class Polls {
   private final Candidates candidates = new Candidates();
   private final Map<String, Line> lines = new HashMap<>();
   private final Map<PollReply, Waiter> unanswered = new HashMap<>();
+  private final Multiset<String> unansweredIds = HashMultiset.create();
   private final Set<Line> woken = new LinkedHashSet<>();
   private @Nullable Throwable stopped;
 
@@ -98,6 +108,7 @@ final class Polls {
     Waiter waiter =
         new Waiter(poll, reply, elapsedMs + (poll.waitMs() == 0 ? 0 : poll.waitMs() + 1));
     unanswered.put(reply, waiter);
+    unansweredIds.add(poll.requestId());
     Line line = lines.computeIfAbsent(poll.queue(), Line::new);
     if (isRepeat(line, poll.requestId())) {
       joinAsRepeat(line, waiter);
@@ -155,6 +166,7 @@ final class Polls {
   }
 
   private void serve(Line line, long elapsedMs) {
+    line.lacksRoom = false;
     while (!line.repeats.isEmpty() && room.isAmple()) {
       propose(line, Windows.removeFirst(line.repeats), Offer.REPEAT);
     }
@@ -177,7 +189,8 @@ final class Polls {
       }
       Offer offer = Offer.take(window, (int) Math.min(limit, tokens), room.bytes());
       if (offer.taken().isEmpty()) {
-        if (window.hasDue()) {
+        line.lacksRoom = window.hasDue();
+        if (line.lacksRoom) {
           wheel.set(line, elapsedMs + ROOM_RETRY_MS);
         }
         return;
@@ -230,7 +243,7 @@ final class Polls {
 
   private void answer(Line line, Waiter waiter, Leased leased) {
     if (leased.getClaimsCount() > 0 || leased.getRepeated()) {
-      unanswered.remove(waiter.reply);
+      forget(waiter);
       waiter.reply.deliver(leased);
     } else if (stopped != null) {
       waiter.reply.fail(stopped);
@@ -250,7 +263,7 @@ final class Polls {
   private List<Waiter> twinsOf(Waiter waiter) {
     String requestId = waiter.poll.requestId();
     Line line = lines.get(waiter.poll.queue());
-    if (requestId.isEmpty() || line == null) {
+    if (requestId.isEmpty() || line == null || unansweredIds.count(requestId) < 2) {
       return List.of();
     }
     return line.waiters.stream()
@@ -273,13 +286,19 @@ final class Polls {
   }
 
   private void leave(Waiter waiter) {
-    unanswered.remove(waiter.reply);
+    forget(waiter);
     wheel.clear(waiter);
     Line line = lines.get(waiter.poll.queue());
     if (line != null) {
       line.waiters.remove(waiter);
       line.repeats.remove(waiter);
       dropIfUnused(line);
+    }
+  }
+
+  private void forget(Waiter waiter) {
+    if (unanswered.remove(waiter.reply) != null) {
+      unansweredIds.remove(waiter.poll.requestId());
     }
   }
 

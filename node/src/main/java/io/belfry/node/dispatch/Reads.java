@@ -21,6 +21,8 @@ final class Reads {
   /** It leaves room in a reply for one more job of the largest size, and the page token. */
   private static final int MAX_PAGE_BYTES = Limits.MAX_MESSAGE_BYTES / 2;
 
+  private static final long HEADER_HEAP_BYTES = 200;
+
   private final Store store;
   private final Windows windows;
   private final Views views;
@@ -57,7 +59,7 @@ final class Reads {
       if (anyState || Views.state(row, windows.nowMs()) == query.state()) {
         Job job = views.summary(queue, row, windows.nowMs());
         jobs.add(job);
-        bytes += job.getSerializedSize();
+        bytes += job.getSerializedSize() + HEADER_HEAP_BYTES * job.getHeadersCount();
       }
     }
     return new JobPage(jobs, seen == rows.size() ? null : cursor(rows.get(seen - 1)));

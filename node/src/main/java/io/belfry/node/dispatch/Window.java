@@ -2,14 +2,13 @@ package io.belfry.node.dispatch;
 
 import com.google.common.collect.Ordering;
 import com.google.common.math.LongMath;
+import io.belfry.node.model.IdMap;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
 import io.belfry.node.store.StoredQueue;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -58,7 +57,7 @@ final class Window {
   final StoredQueue queue;
   final Lane lane;
   private final Windows owner;
-  private final Map<String, Timer> timers = new HashMap<>();
+  private final IdMap<Timer> timers = new IdMap<>();
   private final NavigableSet<Timer> due = new TreeSet<>();
   private final Alarm pageAlarm;
   private final @Nullable ReadyCount readyCount;
@@ -235,7 +234,7 @@ final class Window {
         break;
       }
       loaded += weigh(job);
-      if (!timers.containsKey(job.getId())) {
+      if (!timers.contains(job.getId())) {
         hold(job, TimeKey.of(job));
         owner.jobs().expect(queue, job);
       }

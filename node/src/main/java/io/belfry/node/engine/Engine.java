@@ -7,7 +7,6 @@ import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 
 /**
  * Applies log entries to the store. What it does depends only on the state and the entry, so every
@@ -30,7 +29,7 @@ public final class Engine {
     this.store = store;
     this.memory = new RequestMemory(store.requests());
     this.queues = new QueueAdmin(store, listener);
-    this.scheduling = new Scheduling(store, ledger);
+    this.scheduling = new Scheduling(store, ledger, queues);
     this.cancels = new Cancels(store, ledger);
     this.gathers = new Gathers(store, ledger, queues);
     this.leasing = new Leasing(store, ledger);
@@ -40,7 +39,7 @@ public final class Engine {
   /**
    * Applies an entry, and returns one reply for each command.
    *
-   * @param awaited whether the replies are wanted; if not, those to leases carry no deliveries
+   * @param awaited whether the replies are wanted; if not they are empty, and no payload is read
    */
   public List<Reply> apply(Entry entry, boolean awaited) {
     Moment time = Moment.of(entry.getTimeNanos());
@@ -54,7 +53,7 @@ public final class Engine {
       } else if (reply.hasLeased()) {
         reply = leasing.repeat(store.queues().find(command.getQueue()), reply.getLeased(), awaited);
       }
-      replies.add(reply);
+      replies.add(awaited ? reply : Reply.getDefaultInstance());
     }
     return replies;
   }
@@ -62,9 +61,9 @@ public final class Engine {
   private Reply execute(Command command, Moment time, boolean awaited) {
     StoredQueue queue = store.queues().find(command.getQueue());
     return switch (command.getOperationCase()) {
-      case SCHEDULE -> creating(command, q -> scheduling.schedule(q, command.getSchedule(), time));
+      case SCHEDULE -> scheduling.schedule(command.getQueue(), command.getSchedule(), time);
       case SCHEDULE_BATCH ->
-          creating(command, q -> scheduling.schedule(q, command.getScheduleBatch(), time));
+          scheduling.schedule(command.getQueue(), command.getScheduleBatch(), time);
       case RESCHEDULE -> scheduling.reschedule(queue, command.getReschedule(), time);
       case CANCEL -> cancels.cancel(queue, command.getCancel(), time);
       case GATHER -> gathers.gather(command.getQueue(), command.getGather(), time);
@@ -73,7 +72,7 @@ public final class Engine {
       case NACK -> settling.nack(queue, command.getNack(), time);
       case EXTEND -> settling.extend(queue, command.getExtend(), time);
       case EXPIRE -> settling.expire(queue, command.getExpire(), time);
-      case UPDATE_QUEUE -> creating(command, q -> queues.update(q, command.getUpdateQueue()));
+      case UPDATE_QUEUE -> queues.update(command.getQueue(), command.getUpdateQueue());
       case DELETE_QUEUE -> queues.delete(queue, command.getDeleteQueue());
       case SWEEP_FINISHED -> queues.sweep(queue, time);
       case SWEEP_REQUESTS -> memory.sweep(command.getSweepRequests());
@@ -82,10 +81,5 @@ public final class Engine {
           throw new IllegalStateException(
               "the log holds a command that this release does not know");
     };
-  }
-
-  private Reply creating(Command command, Function<StoredQueue, Reply> action) {
-    StoredQueue queue = queues.findOrCreate(command.getQueue());
-    return queue == null ? Refusals.tooManyQueues() : action.apply(queue);
   }
 }

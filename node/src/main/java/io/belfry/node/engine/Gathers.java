@@ -56,7 +56,7 @@ final class Gathers {
       close(timedOut);
       ledger.save(queue, job, timedOut);
     }
-    if (!isOpen(job, time) || notes.getPartNamesList().contains(command.getPart())) {
+    if (!isOpen(job, time) || notes.getPartNamesList().contains(command.getPartBytes())) {
       return turnAway(job, notes, command);
     }
     long totalBytes = (long) job.getPayloadBytes() + command.getPayload().size();
@@ -111,7 +111,7 @@ final class Gathers {
       close(ledger.moveTo(job, time.nowMs()));
     }
     ledger.save(
-        queue, before, job, null, notes.toBuilder().addPartNames(command.getPart()).build());
+        queue, before, job, null, notes.toBuilder().addPartNames(command.getPartBytes()).build());
     return reply(complete ? Outcome.OUTCOME_COMPLETED : Outcome.OUTCOME_ADDED, received);
   }
 
@@ -119,7 +119,7 @@ final class Gathers {
     if (!job.hasGathering()) {
       return Refusals.wrongState("id belongs to a job that Gather did not create");
     }
-    boolean seen = notes.getPartNamesList().contains(command.getPart());
+    boolean seen = notes.getPartNamesList().contains(command.getPartBytes());
     return reply(
         seen ? Outcome.OUTCOME_DUPLICATE : Outcome.OUTCOME_LATE, notes.getPartNamesCount());
   }

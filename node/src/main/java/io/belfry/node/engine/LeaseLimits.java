@@ -24,9 +24,9 @@ public final class LeaseLimits {
   /** No less than the job takes in a reply. */
   public static long deliveryBytes(StoredQueue queue, JobRecord job) {
     // The queue's name and the id each appear twice, once in the receipt's Base64, at up to three
-    // bytes a character. A header or a part takes a few bytes more in a map than in the notes.
+    // bytes a character. Notes count eightfold, for the heap that many small headers take.
     return job.getPayloadBytes()
-        + 2L * job.getNotesBytes()
+        + 8L * job.getNotesBytes()
         + 16L * job.getGathering().getReceivedParts()
         + job.getSeries().getRule().getSerializedSize()
         + 7L * (queue.name().length() + job.getId().length())

@@ -42,6 +42,14 @@ final class Ledger {
         .clearLeaseEndTimeMs();
   }
 
+  /** Makes a repeating job wait for its next occurrence. */
+  @CanIgnoreReturnValue
+  JobRecord.Builder moveToOccurrence(JobRecord.Builder job, long timeMs) {
+    return moveTo(job, timeMs)
+        .clearAttempts()
+        .setSeries(Recurrence.advance(job.getSeries(), timeMs));
+  }
+
   @CanIgnoreReturnValue
   JobRecord save(StoredQueue queue, JobRecord before, JobRecord.Builder after) {
     return save(queue, before, after, null, null);

@@ -42,10 +42,26 @@ final class QueueAdmin {
     return queue;
   }
 
-  Reply update(StoredQueue queue, UpdateQueue command) {
-    store
-        .queues()
-        .setPolicy(queue, queue.policy().toBuilder().mergeFrom(command.getChange()).build());
+  Reply update(String name, UpdateQueue command) {
+    StoredQueue existing = store.queues().find(name);
+    Policy policy =
+        (existing == null ? DEFAULTS : existing.policy())
+            .toBuilder().mergeFrom(command.getChange()).build();
+    // Lowering only the cap is fine, since that does just what it says.
+    if (command.getChange().hasMinBackoffMs()
+        && policy.getMinBackoffMs() > policy.getMaxBackoffMs()) {
+      return Refusals.invalid(
+          "settings.min_backoff is "
+              + policy.getMinBackoffMs()
+              + " ms; the limit is the queue's max_backoff, "
+              + policy.getMaxBackoffMs()
+              + " ms");
+    }
+    StoredQueue queue = findOrCreate(name);
+    if (queue == null) {
+      return Refusals.tooManyQueues();
+    }
+    store.queues().setPolicy(queue, policy);
     listener.queueChanged(queue);
     return Reply.newBuilder()
         .setUpdateQueue(

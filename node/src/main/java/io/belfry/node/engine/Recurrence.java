@@ -6,14 +6,25 @@ import io.belfry.node.model.Series;
 import java.util.OptionalLong;
 
 /** The arithmetic of repeating jobs. A cron's times come from the leader, inside the command. */
-final class Recurrence {
+public final class Recurrence {
   private Recurrence() {}
 
   static Series start(Rule rule, long firstTimeMs) {
     return Series.newBuilder().setRule(rule).setOccurrenceTimeMs(firstTimeMs).setCount(1).build();
   }
 
-  /** Settles what follows the current occurrence. Without catch-up, it covers all missed so far. */
+  /** The current occurrence stands for all up to this time, and the next is the first after it. */
+  public static long coveredUntilMs(Series series, long nowMs) {
+    long occurrenceMs = series.getOccurrenceTimeMs();
+    if (!series.getRule().getCatchUp()) {
+      return Math.max(occurrenceMs, nowMs);
+    }
+    return series.hasRuleChangeTimeMs()
+        ? Math.max(occurrenceMs, series.getRuleChangeTimeMs())
+        : occurrenceMs;
+  }
+
+  /** Settles what follows the current occurrence. */
   static Series plan(Series series, OptionalLong cronNextMs, long nowMs) {
     Rule rule = series.getRule();
     Series.Builder planned = series.toBuilder().clearNextTimeMs();
@@ -21,7 +32,7 @@ final class Recurrence {
       cronNextMs.ifPresent(planned::setNextTimeMs);
     } else if (rule.hasFixedRateMs()) {
       long fromMs = series.getOccurrenceTimeMs();
-      long missed = rule.getCatchUp() ? 0 : Math.max(0, nowMs - fromMs) / rule.getFixedRateMs();
+      long missed = (coveredUntilMs(series, nowMs) - fromMs) / rule.getFixedRateMs();
       planned.setNextTimeMs(fromMs + (missed + 1) * rule.getFixedRateMs());
     }
     return planned.build();

@@ -21,18 +21,48 @@ import org.jspecify.annotations.Nullable;
 final class Scheduling {
   private final Store store;
   private final Ledger ledger;
+  private final QueueAdmin queues;
 
-  Scheduling(Store store, Ledger ledger) {
+  Scheduling(Store store, Ledger ledger, QueueAdmin queues) {
+    this.queues = queues;
     this.store = store;
     this.ledger = ledger;
   }
 
-  Reply schedule(StoredQueue queue, Schedule command, Moment time) {
+  Reply schedule(String queueName, Schedule command, Moment time) {
+    for (Schedule.Item item : command.getItemsList()) {
+      if (item.hasCannotBegin()
+          && !beginsNothing(store.queues().find(queueName), command, item, time)) {
+        return Reply.newBuilder().setRefusal(item.getCannotBegin()).build();
+      }
+    }
+    StoredQueue queue = queues.findOrCreate(queueName);
+    if (queue == null) {
+      return Refusals.tooManyQueues();
+    }
     ScheduleBatchResponse.Builder response = ScheduleBatchResponse.newBuilder();
     for (Schedule.Item item : command.getItemsList()) {
       response.addResults(schedule(queue, item, time).setId(item.getId()).build());
     }
     return Reply.newBuilder().setSchedule(response).build();
+  }
+
+  /** Whether the item leaves a job as it is, or updates a series that goes on. */
+  private boolean beginsNothing(
+      @Nullable StoredQueue queue, Schedule command, Schedule.Item item, Moment time) {
+    JobRecord existing = ledger.find(queue, item.getId());
+    // Another item with this id could change the job first.
+    if (existing == null
+        || command.getItemsList().stream()
+                .filter(other -> other.getId().equals(item.getId()))
+                .count()
+            > 1) {
+      return false;
+    }
+    return !item.getReplace()
+        || (existing.hasSeries()
+            && (existing.getSeries().getRule().equals(item.getRule())
+                || occurrenceStands(existing, time)));
   }
 
   private ScheduleResponse.Builder schedule(StoredQueue queue, Schedule.Item item, Moment time) {
@@ -87,10 +117,7 @@ final class Scheduling {
     Series series = existing.getSeries();
     if (!series.getRule().equals(item.getRule())) {
       if (occurrenceStands(existing, time)) {
-        OptionalLong cronNextMs =
-            item.hasCronNextMs() ? OptionalLong.of(item.getCronNextMs()) : OptionalLong.empty();
-        Series changed = series.toBuilder().setRule(item.getRule()).setCount(1).build();
-        job.setSeries(Recurrence.plan(changed, cronNextMs, time.nowMs()));
+        changeRule(job, item, time);
       } else {
         begin(job, item, time);
         job.getSeriesBuilder().setAckedFence(series.getAckedFence());
@@ -98,6 +125,28 @@ final class Scheduling {
     }
     String lastError = store.jobs().notes(queue, existing).getLastError();
     return ledger.save(queue, existing, job, item.getBody().getPayload(), notes(item, lastError));
+  }
+
+  /** Makes the occurrence that stands the first of a new rule. */
+  private void changeRule(JobRecord.Builder job, Schedule.Item item, Moment time) {
+    Series series =
+        job.getSeries().toBuilder()
+            .setRule(item.getRule())
+            .setCount(1)
+            .setRuleChangeTimeMs(time.nowMs())
+            .build();
+    OptionalLong cronNextMs =
+        item.hasCronNextMs() ? OptionalLong.of(item.getCronNextMs()) : OptionalLong.empty();
+    if (cronNextMs.equals(OptionalLong.of(series.getOccurrenceTimeMs()))) {
+      cronNextMs =
+          item.hasCronThenMs() ? OptionalLong.of(item.getCronThenMs()) : OptionalLong.empty();
+    }
+    job.setSeries(Recurrence.plan(series, cronNextMs, time.nowMs()));
+    // The new rule may come round before a retry that the old one had time for.
+    if (job.getLane() == Lane.LANE_WAITING
+        && Recurrence.overtakes(job.build(), job.getDueTimeMs(), time)) {
+      ledger.moveToOccurrence(job, job.getSeries().getNextTimeMs());
+    }
   }
 
   /** Whether the current occurrence is due, leased, or waiting for a retry. */
@@ -142,6 +191,10 @@ final class Scheduling {
     JobRecord.Builder moved = ledger.moveTo(job.toBuilder(), dueTimeMs);
     if (job.getLane() == Lane.LANE_DEAD) {
       moved.clearAttempts();
+    }
+    if (moved.hasSeries()) {
+      // The caller wants this occurrence at this time, so the next one does not overtake it.
+      moved.getSeriesBuilder().clearNextTimeMs();
     }
     Gathers.close(moved);
     ledger.save(queue, job, moved);

@@ -61,7 +61,7 @@ final class Settling {
     if (following.isEmpty()) {
       ledger.finish(queue, job, /* cancelled= */ false, time);
     } else {
-      JobRecord.Builder next = nextOccurrence(job, following.getAsLong());
+      JobRecord.Builder next = ledger.moveToOccurrence(job.toBuilder(), following.getAsLong());
       next.getSeriesBuilder().setAckedFence(claim.getFence());
       save(queue, job, next, "");
     }
@@ -160,15 +160,8 @@ final class Settling {
   private JobRecord.Builder giveUp(JobRecord job, Moment time) {
     OptionalLong following = Recurrence.following(job, time);
     return following.isPresent()
-        ? nextOccurrence(job, following.getAsLong())
+        ? ledger.moveToOccurrence(job.toBuilder(), following.getAsLong())
         : job.toBuilder().setLane(Lane.LANE_DEAD).clearLeaseEndTimeMs();
-  }
-
-  private JobRecord.Builder nextOccurrence(JobRecord job, long timeMs) {
-    return ledger
-        .moveTo(job.toBuilder(), timeMs)
-        .clearAttempts()
-        .setSeries(Recurrence.advance(job.getSeries(), timeMs));
   }
 
   /** Ready at once, and ahead of the jobs that fell due while it was out. */

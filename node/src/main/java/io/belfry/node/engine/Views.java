@@ -68,7 +68,7 @@ public final class Views {
     Job.Builder view =
         outline(queue, job, notes, state).setPayload(store.jobs().payload(queue, job));
     for (int part = 0; part < notes.getPartNamesCount(); part++) {
-      view.putParts(notes.getPartNames(part), store.jobs().part(queue, job, part));
+      view.putParts(notes.getPartNames(part).toStringUtf8(), store.jobs().part(queue, job, part));
     }
     return view.build();
   }

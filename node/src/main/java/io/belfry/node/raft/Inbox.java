@@ -58,15 +58,23 @@ final class Inbox {
   /** Removes the commands of one entry. A command that is larger than an entry goes alone. */
   List<Proposal> takeEntry() {
     List<Proposal> taken = new ArrayList<>();
-    long takenBytes = 0;
+    long takenWeight = 0;
     while (!isEmpty()
         && taken.size() < ENTRY_COMMANDS
-        && (taken.isEmpty() || takenBytes + waiting.element().bytes() <= ENTRY_BYTES)) {
-      takenBytes += waiting.element().bytes();
+        && (taken.isEmpty() || takenWeight + weigh(waiting.element()) <= ENTRY_BYTES)) {
+      takenWeight += weigh(waiting.element());
+      bytes -= waiting.element().bytes();
       taken.add(waiting.remove());
     }
-    bytes -= takenBytes;
+
     return taken;
+  }
+
+  /** A few bytes of these can touch a thousand jobs, or have a reply that lists as many. */
+  private static int weigh(Proposal proposal) {
+    Command command = proposal.command();
+    boolean mayBeLarge = command.hasRefuse() || !command.getCancel().getIdPrefix().isEmpty();
+    return mayBeLarge ? ENTRY_BYTES / 16 : proposal.bytes();
   }
 
   List<Proposal> takeAll() {

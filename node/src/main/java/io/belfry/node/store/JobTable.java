@@ -120,7 +120,7 @@ public final class JobTable {
   /** The first jobs of a lane from one place up to, but not including, another. */
   public List<JobRecord> inTimeOrder(
       StoredQueue queue, Lane lane, TimeKey from, TimeKey until, int limit) {
-    if (!from.isBefore(until)) {
+    if (!from.isBefore(until) || queue.count(lane) == 0) {
       return List.of();
     }
     KeyRange range =
@@ -130,12 +130,12 @@ public final class JobTable {
             job.getLane() == lane
                 && !TimeKey.of(job).isBefore(from)
                 && TimeKey.of(job).isBefore(until);
-    return scan(queue, Table.TIMES, range, inRange, BY_TIME, limit);
+    return scan(queue, Table.TIMES, range, queue.changes.all(), inRange, BY_TIME, limit);
   }
 
   /** Keeps at hand a job, as it is now, that will be asked for soon. */
   public void expect(StoredQueue queue, JobRecord job) {
-    if (!queue.changes.containsKey(job.getId())) {
+    if (!queue.changes.contains(job.getId())) {
       clean.put(queue, job);
     }
   }
@@ -155,7 +155,8 @@ public final class JobTable {
             KeyRange.withPrefix(Keys.id(queue.number(), prefix)).end());
     Predicate<JobRecord> inRange =
         job -> job.getId().startsWith(prefix) && Keys.compareNames(job.getId(), start) >= 0;
-    List<JobRecord> found = scan(queue, Table.IDS, range, inRange, BY_ID, limit);
+    List<JobRecord> found =
+        scan(queue, Table.IDS, range, queue.changes.mayHavePrefix(prefix), inRange, BY_ID, limit);
     if (fromFirst && found.size() == limit) {
       queue.prefixStart = new PrefixStart(prefix, found.get(0).getId());
     }
@@ -167,6 +168,7 @@ public final class JobTable {
       StoredQueue queue,
       Table table,
       KeyRange range,
+      Iterable<WriteCache.Change> unwritten,
       Predicate<JobRecord> inRange,
       Comparator<JobRecord> order,
       int limit) {
@@ -177,7 +179,7 @@ public final class JobTable {
           range,
           (key, value) -> {
             JobRecord job = Database.parse(JobRecord.parser(), value);
-            if (!queue.changes.containsKey(job.getId())) {
+            if (!queue.changes.contains(job.getId())) {
               found.add(job);
             }
             return found.size() < limit;
@@ -185,7 +187,7 @@ public final class JobTable {
     }
     int rowCount = found.size();
     JobRecord last = rowCount == limit ? found.get(rowCount - 1) : null;
-    for (WriteCache.Change change : queue.changes.values()) {
+    for (WriteCache.Change change : unwritten) {
       JobRecord job = change.job;
       if (job != null && inRange.test(job) && (last == null || order.compare(job, last) < 0)) {
         found.add(job);

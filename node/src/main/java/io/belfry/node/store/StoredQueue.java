@@ -5,9 +5,7 @@ import io.belfry.node.model.Lane;
 import io.belfry.node.model.Policy;
 import io.belfry.node.model.QueueRecord;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A queue as it is now. It is always in memory, and changes only through the tables. */
@@ -22,7 +20,7 @@ public final class StoredQueue {
   final List<Generation> generations;
 
   /** Its jobs that differ from their rows, by id. */
-  Map<String, WriteCache.Change> changes = new HashMap<>();
+  Changes changes = new Changes();
 
   /** How many of its jobs have rows. With none, a new id needs no look-up. */
   long jobsOnDisk;

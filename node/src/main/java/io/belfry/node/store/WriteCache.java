@@ -6,7 +6,6 @@ import io.belfry.node.model.Notes;
 import io.belfry.node.model.TimeKey;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +21,9 @@ final class WriteCache {
 
   /** One id's rows, and what they should become. */
   static final class Change {
+    /** Empty once nothing is left to do. */
+    String id;
+
     private final StoredQueue queue;
     private final long sinceMs;
     private int bytes;
@@ -38,7 +40,8 @@ final class WriteCache {
     /** Likewise. */
     @Nullable Notes notes;
 
-    private Change(StoredQueue queue, long sinceMs, @Nullable JobRecord onDisk) {
+    private Change(StoredQueue queue, String id, long sinceMs, @Nullable JobRecord onDisk) {
+      this.id = id;
       this.queue = queue;
       this.sinceMs = sinceMs;
       this.onDisk = onDisk;
@@ -114,8 +117,8 @@ final class WriteCache {
 
   /** Drops the changes of a queue that is being deleted. */
   void discard(StoredQueue queue) {
-    queue.changes.values().forEach(this::empty);
-    queue.changes = new HashMap<>();
+    queue.changes.all().forEach(this::empty);
+    queue.changes = new Changes();
   }
 
   /** Whether enough has gathered, or waited long enough, to be worth a write. */
@@ -198,8 +201,8 @@ final class WriteCache {
   private Change changeOf(StoredQueue queue, String id, @Nullable JobRecord before) {
     Change change = queue.changes.get(id);
     if (change == null) {
-      change = new Change(queue, nowMs, before);
-      queue.changes.put(id, change);
+      change = new Change(queue, id, nowMs, before);
+      queue.changes.add(change);
       byAge.add(change);
       bytes += EMPTY_CHANGE_BYTES;
       if (before != null) {
@@ -211,6 +214,7 @@ final class WriteCache {
 
   /** Leaves a shell, which is dropped when it reaches the head of its list. */
   private void empty(Change change) {
+    change.id = "";
     change.onDisk = null;
     change.job = null;
     change.payload = null;

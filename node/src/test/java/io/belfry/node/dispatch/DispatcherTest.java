@@ -242,6 +242,26 @@ class DispatcherTest {
   }
 
   @Test
+  void aPollWithNoWaitOutstaysABriefLackOfRoom() {
+    rig.commit(schedule("q", megabyteJob("a")));
+    rig.consumersKeepUp = false;
+    Rig.Answer answer = rig.poll(new Poll("q", 1, 0, 0, ""));
+    rig.pass(10);
+    rig.consumersKeepUp = true;
+    rig.pass(10);
+
+    assertThat(ids(answer.deliveries)).containsExactly("a");
+  }
+
+  @Test
+  void aMinBackoffAboveTheCapIsRefusedAndCreatesNothing() {
+    Policy.Builder change = Policy.newBuilder().setMinBackoffMs(3_600_001);
+
+    assertThat(rig.commit(update("q", change)).getRefusal().getMessage()).contains("max_backoff");
+    assertThat(rig.dispatcher.reads().queue("q")).isEmpty();
+  }
+
+  @Test
   void anUnknownCommandIsNeverSkipped() {
     assertThatThrownBy(() -> rig.commit(Commands.on("q").build()))
         .hasMessageContaining("does not know");
