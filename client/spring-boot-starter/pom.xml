@@ -12,12 +12,66 @@
   </parent>
 
   <artifactId>belfry-spring-boot-starter</artifactId>
-  <description>Spring Boot support for the Java client.</description>
+  <description>Spring Boot 3 and 4 support for the Java client.</description>
+
+  <properties>
+    <!-- Compiled against the older line. An application's own Boot replaces this version. -->
+    <boot3.version>3.5.16</boot3.version>
+    <boot4.version>4.2.0</boot4.version>
+  </properties>
 
   <dependencies>
     <dependency>
       <groupId>io.belfry</groupId>
       <artifactId>belfry-client</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter</artifactId>
+      <version>${boot3.version}</version>
+    </dependency>
+
+    <!-- Each of these is used only if the application has it. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-actuator-autoconfigure</artifactId>
+      <version>${boot3.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-health</artifactId>
+      <version>${boot4.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>3.1.8</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <annotationProcessorPaths combine.children="append">
+            <path>
+              <groupId>org.springframework.boot</groupId>
+              <artifactId>spring-boot-configuration-processor</artifactId>
+              <version>${boot3.version}</version>
+            </path>
+          </annotationProcessorPaths>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>
