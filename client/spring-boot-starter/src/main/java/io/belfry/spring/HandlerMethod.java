@@ -41,7 +41,7 @@ final class HandlerMethod {
         !AopUtils.isCglibProxy(bean) || !Modifier.isFinal(method.getModifiers()),
         "it is final, so it would run on the bean's proxy and not on the bean");
     this.bean = bean;
-    invocable = AopUtils.selectInvocableMethod(method, bean.getClass());
+    invocable = invocableOn(bean, beanClass, method);
     ReflectionUtils.makeAccessible(invocable);
     payloadIndex = indexOf(method, /* delivery= */ false);
     deliveryIndex = indexOf(method, /* delivery= */ true);
@@ -86,6 +86,20 @@ final class HandlerMethod {
         !AnnotatedElementUtils.hasAnnotation(method, Async.class)
             && !AnnotatedElementUtils.hasAnnotation(beanClass, Async.class),
         "it must not be @Async, because the job would be acked before the work is done");
+  }
+
+  private static Method invocableOn(Object bean, Class<?> beanClass, Method method) {
+    if (AopUtils.isJdkDynamicProxy(bean)) {
+      // Spring's lookup goes by parameter types, and so misses the method of a generic interface.
+      for (Class<?> exposed : bean.getClass().getInterfaces()) {
+        for (Method candidate : exposed.getMethods()) {
+          if (AopUtils.getMostSpecificMethod(candidate, beanClass).equals(method)) {
+            return candidate;
+          }
+        }
+      }
+    }
+    return AopUtils.selectInvocableMethod(method, bean.getClass());
   }
 
   private static int indexOf(Method method, boolean delivery) {

@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +19,7 @@ final class HealthCheck {
 
   private final Belfry belfry;
   private final Workers workers;
-  private @Nullable FutureTask<ClusterStatus> call;
+  private @Nullable Future<ClusterStatus> call;
 
   HealthCheck(Belfry belfry, Workers workers) {
     this.belfry = belfry;
@@ -52,16 +51,10 @@ final class HealthCheck {
         "UP", Map.of("leader", cluster.leaderId().get(), "members", cluster.members().size()));
   }
 
-  /**
-   * The client keeps trying for longer than a probe waits, so the call has a thread of its own.
-   * Probes share the call in progress, and so cannot pile up threads during an outage.
-   */
+  /** The client tries for longer than a probe waits, so probes share the call in progress. */
   private synchronized Future<ClusterStatus> askCluster() {
     if (call == null || call.isDone()) {
-      call = new FutureTask<>(belfry::cluster);
-      Thread thread = new Thread(call, "belfry-health");
-      thread.setDaemon(true);
-      thread.start();
+      call = belfry.clusterAsync();
     }
     return call;
   }

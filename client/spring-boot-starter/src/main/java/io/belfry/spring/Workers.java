@@ -90,11 +90,11 @@ final class Workers implements SmartInitializingSingleton, SmartLifecycle {
   }
 
   private synchronized CompletableFuture<Void> closeWorkers() {
-    running = false;
     schedules().forEach(Schedule::stopTrying);
     CompletableFuture<?>[] closing =
         workers.stream().map(Worker::closeAsync).toArray(CompletableFuture<?>[]::new);
     workers.clear();
+    running = false;
     return CompletableFuture.allOf(closing);
   }
 
