@@ -25,6 +25,8 @@
     <module>client/core</module>
     <module>client/cli</module>
     <module>client/spring-boot-starter</module>
+    <module>client/spring-boot-tests/boot3</module>
+    <module>client/spring-boot-tests/boot4</module>
     <module>examples</module>
     <module>system-tests</module>
     <module>jepsen-tests</module>
