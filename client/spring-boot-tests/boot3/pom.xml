@@ -18,7 +18,6 @@
   <properties>
     <boot.version>3.5.16</boot.version>
     <maven.install.skip>true</maven.install.skip>
-    <jar.skipIfEmpty>true</jar.skipIfEmpty>
     <!-- The sources belong to the Boot 4 module, which checks their format. -->
     <spotless.skip>true</spotless.skip>
   </properties>
@@ -86,6 +85,12 @@
       </testResource>
     </testResources>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>

@@ -18,7 +18,6 @@
   <properties>
     <boot.version>4.2.0</boot.version>
     <maven.install.skip>true</maven.install.skip>
-    <jar.skipIfEmpty>true</jar.skipIfEmpty>
   </properties>
 
   <dependencyManagement>
@@ -70,6 +69,12 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
