@@ -143,13 +143,18 @@ await_listening() {
 }
 
 await_leader() {
+  local n
   "${JAVA[@]}" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xmx64m \
     "-Dlogback.configurationFile=$BELFRY_HOME/conf/logback.xml" \
     -cp "$NODE_CLASSPATH" io.belfry.node.AwaitReady "${addresses[@]}" >"$dir/ready.out" &
   probe=$!
   while kill -0 "$probe" 2>/dev/null; do
     check_launched
-    sleep 0.1
+    # A node that was told to stop just before this run may have gone only now.
+    for n in ${found[@]+"${!found[@]}"}; do
+      [ -n "${pids[n]:-}" ] || runs_node "${found[n]}" "$dir/node-$n" || launch "$n"
+    done
+    sleep 0.2
   done
   local finished=$probe
   probe=''
@@ -170,7 +175,9 @@ build_node
 problem=$(mkdir -p -- "$dir" 2>&1) || die "cannot use $dir: ${problem##*: }" 2
 dir=$(cd -- "$dir" && pwd -P)
 lock "$dir/scripts.lock"
-probe='' pids=() addresses=()
+# By node number, the processes that this run launched and those that it found running.
+pids=() found=()
+probe='' addresses=()
 trap clean_up EXIT
 load_layout
 
@@ -178,6 +185,7 @@ for ((node = 1; node <= nodes; node++)); do
   addresses+=("$(client_address "$node")")
   if pid=$(node_pid "$dir/node-$node"); then
     printf 'node-%s is running already, process %s.\n' "$node" "$pid"
+    found[node]=$pid
   else
     launch "$node"
   fi
