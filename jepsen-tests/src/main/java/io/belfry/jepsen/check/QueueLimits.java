@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -103,7 +104,7 @@ final class QueueLimits {
         found.add(
             new Violation(
                 message.formatted(lease.job().queue(), held.size(), limit),
-                "",
+                Set.of(),
                 held.stream().map(Lease::call).distinct().toList()));
       }
     }

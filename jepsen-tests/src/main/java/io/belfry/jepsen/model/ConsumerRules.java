@@ -37,8 +37,8 @@ record ConsumerRules(Lifecycle lifecycle) {
     if (job.fence == fence) {
       return onlyIf(!event.stale(), job.unfinished() ? lifecycle.acked(job, now) : job);
     }
-    // The contract leaves open what a late or repeated ack of the last occurrence is told.
-    return onlyIf(!event.confirmed() || job.previousFence == fence, job);
+    // The contract leaves open what the repeated ack of an occurrence is told.
+    return onlyIf(!event.confirmed() || job.ackedFence == fence, job);
   }
 
   @Nullable ModelJob nack(ModelJob job, Event.Nacked event, Span now) {
@@ -61,7 +61,6 @@ record ConsumerRules(Lifecycle lifecycle) {
             request.hasDelay() ? delayed : backedOff,
             now);
     next.fence = ModelJob.NO_FENCE;
-    next.previousFence = job.previousFence;
     return onlyIf(!event.stale(), next);
   }
 

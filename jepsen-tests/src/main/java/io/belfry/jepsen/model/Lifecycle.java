@@ -84,15 +84,19 @@ record Lifecycle(Policy policy) {
   }
 
   ModelJob acked(ModelJob job, Span now) {
-    return job.series != null && !job.series.isLast()
-        ? nextOccurrence(job, job.series, now)
-        : finished(job, Phase.DONE, now);
+    if (job.series == null || job.series.isLast()) {
+      return finished(job, Phase.DONE, now);
+    }
+    ModelJob next = nextOccurrence(job, job.series, now);
+    next.ackedFence = job.fence;
+    return next;
   }
 
   ModelJob finished(ModelJob job, Phase phase, Span now) {
     ModelJob next = job.forgotten();
     next.phase = phase;
     next.delivered = job.delivered;
+    next.ackedFence = job.ackedFence;
     next.fence = phase == Phase.DONE ? job.fence : ModelJob.NO_FENCE;
     next.holdsUntilMs = now.minMs() + policy.retentionMs();
     next.parts = job.parts == null ? null : job.parts.close();
@@ -104,7 +108,6 @@ record Lifecycle(Policy policy) {
     ModelJob next = waiting(job, new Span(following.earliestMs(), Span.NEVER_MS));
     next.series = following;
     next.attempts = 0;
-    next.previousFence = job.fence;
     next.fence = ModelJob.NO_FENCE;
     return next;
   }

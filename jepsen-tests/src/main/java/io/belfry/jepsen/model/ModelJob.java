@@ -32,8 +32,8 @@ final class ModelJob {
   /** The fence of the receipt that can ack. */
   long fence = NO_FENCE;
 
-  /** The fence of the receipt that held the occurrence before this one. */
-  long previousFence = NO_FENCE;
+  /** The fence of the receipt that last acked an occurrence. */
+  long ackedFence = NO_FENCE;
 
   long greatestFence = NO_FENCE;
 
@@ -51,7 +51,7 @@ final class ModelJob {
     copy.attempts = attempts;
     copy.delivered = delivered;
     copy.fence = fence;
-    copy.previousFence = previousFence;
+    copy.ackedFence = ackedFence;
     copy.holdsUntilMs = holdsUntilMs;
     copy.series = series;
     copy.parts = parts;
@@ -82,7 +82,7 @@ final class ModelJob {
         attempts,
         delivered,
         fence,
-        previousFence,
+        ackedFence,
         greatestFence,
         holdsUntilMs,
         series,

@@ -86,15 +86,16 @@ public final class Report {
       }
       html.add("<table><tr><th>Start<th>End<th>Client<th>Call<th>Request<th>Outcome<th>Answer");
       for (Call call : violation.proof()) {
+        Excerpt excerpt = new Excerpt(call, violation.marks());
         html.add(
             "<tr><td>%.3f s<td>%.3f s<td>%s<td>%s<td><code>%s</code><td>%s<td><code>%s</code>",
             call.startUs() / 1e6,
             call.endUs() / 1e6,
             call.client(),
             call.method(),
-            shorten(Excerpt.of(call.request(), violation.jobId())),
+            shorten(excerpt.request()),
             call.code(),
-            shorten(Excerpt.of(call.response(), violation.jobId())));
+            shorten(excerpt.response()));
       }
       html.add("</table>");
     }

@@ -236,6 +236,19 @@ class LinearizabilityTest {
   }
 
   @Test
+  void onlyAnOccurrenceThatWasAckedCanBeAckedAgain() {
+    repeat(Repeat.newBuilder().setFixedRate(duration(100)).setLimit(2));
+    Job.Builder first = Story.job("a", "p", 100);
+    Delivery abandoned = story.deliver(first.setOccurrenceTime(first.getDueTime()), 1);
+    story.at(3000);
+    Delivery acked = story.deliver(first.setAttempts(2), 2);
+    story.ack(acked);
+    occurrence(200, 3);
+    story.ack(acked);
+    soundUntil(() -> story.ack(abandoned));
+  }
+
+  @Test
   void aFixedDelayCountsFromTheAck() {
     repeat(Repeat.newBuilder().setFixedDelay(duration(100)));
     occurrence(100, 1);
