@@ -29,6 +29,7 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
   private static final Logger log = LoggerFactory.getLogger(Gate.class);
 
   private final NodeImpl node;
+  private final Appends appends;
   private final VoteGuard guard;
   private final Peers peers;
   private final Failure failure;
@@ -38,8 +39,15 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
   private final ExecutorService installs =
       Executors.newCachedThreadPool(Threads.named("belfry-snapshot-install"));
 
-  Gate(NodeImpl node, VoteGuard guard, Peers peers, Failure failure, Supplier<Report> report) {
+  Gate(
+      NodeImpl node,
+      Appends appends,
+      VoteGuard guard,
+      Peers peers,
+      Failure failure,
+      Supplier<Report> report) {
     this.node = node;
+    this.appends = appends;
     this.guard = guard;
     this.peers = peers;
     this.failure = failure;
@@ -70,7 +78,7 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
   /** Returns the answer, or null if it is given later. */
   private @Nullable Message dispatch(Message request, RpcRequestClosure done) {
     if (request instanceof AppendEntriesRequest append && guard.mayFollow(append.getTerm())) {
-      return node.handleAppendEntriesRequest(append, done);
+      return appends.handle(append, done);
     }
     if (request instanceof Empty) {
       return report.get();

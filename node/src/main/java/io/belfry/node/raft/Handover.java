@@ -25,13 +25,13 @@ final class Handover {
     this.electionTimeout = electionTimeout;
   }
 
-  /** Hands over once this node has led for a while with a clock that is not trusted. */
-  void tick(boolean leadsWithBadClock) {
+  /** Hands over once this node has been unfit to lead for a while, for the reason given. */
+  void tick(Optional<String> unfit) {
     long nowNanos = System.nanoTime();
-    if (!leadsWithBadClock) {
+    if (unfit.isEmpty()) {
       fitNanos = nowNanos;
     } else if (nowNanos - fitNanos > PATIENCE_NANOS
-        && start(nowNanos - 2 * PATIENCE_NANOS, "no majority agrees with this node's clock")) {
+        && start(nowNanos - 2 * PATIENCE_NANOS, unfit.get())) {
       fitNanos = nowNanos;
     }
   }

@@ -51,7 +51,11 @@ final class JraftPools {
       pool.allowCoreThreadTimeOut(true);
       return pool;
     } catch (ReflectiveOperationException e) {
-      throw new LinkageError("this is not the release of JRaft that Belfry was built with", e);
+      throw otherRelease(e);
     }
+  }
+
+  static LinkageError otherRelease(ReflectiveOperationException cause) {
+    return new LinkageError("this is not the release of JRaft that Belfry was built with", cause);
   }
 }

@@ -11,6 +11,7 @@ import io.belfry.node.raft.PeerProto.Report;
 import io.belfry.node.raft.PeerProto.VoteRecord;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executors;
@@ -27,6 +28,9 @@ import org.slf4j.LoggerFactory;
 final class Participant {
   private static final Logger log = LoggerFactory.getLogger(Participant.class);
   private static final long TICK_MS = 100;
+
+  /** A leader hands over when one write or one entry takes this many election time-outs. */
+  private static final int STALL_TIMEOUTS = 10;
 
   /** The parts that exist before the start, because callers may already use them. */
   record Parts(
@@ -52,6 +56,7 @@ final class Participant {
   private final Gate gate;
   private final ReadBarrier reads;
   private final SnapshotTrigger snapshots;
+  private final SnapshotUpload upload;
   private final Handover handover;
 
   /** Tends the links and the guards. */
@@ -59,6 +64,9 @@ final class Participant {
 
   /** Does the disk's background work, which must not hold up the watcher. */
   private final ScheduledExecutorService tidier = scheduler("belfry-tidy");
+
+  /** Syncs the log's mark, which must not wait behind that work. */
+  private final ScheduledExecutorService marker = scheduler("belfry-mark");
 
   private @Nullable PeerServer server;
   private boolean started;
@@ -79,18 +87,21 @@ final class Participant {
     NodeImpl node = jraft.node();
     this.guard = new VoteGuard(settings, storage);
     this.peers = new Peers(settings, parts.time()::monotonicNanos, this::heard);
-    this.gate = new Gate(node, guard, peers, parts.failure(), this::report);
+    this.gate =
+        new Gate(node, new Appends(node, storage), guard, peers, parts.failure(), this::report);
     this.reads = new ReadBarrier(settings.nodeId(), node);
     this.snapshots =
         new SnapshotTrigger(
             settings.tuning(), node, parts.driver()::bytesSinceSnapshot, parts.metrics());
+    this.upload = new SnapshotUpload(storage.snapshots(), parts.failure());
     this.handover = new Handover(node, peers, settings.tuning().electionTimeout());
   }
 
   void start(List<ServerServiceDefinition> peerServices) throws IOException {
     Failure failure = parts.failure();
-    if (settings.peers().isEmpty()) {
-      guard.advance();
+    if (settings.peers().isEmpty() && storage.vote().get().getLostData()) {
+      throw new StartException(
+          settings.directory() + " was recovering from other members, but the settings name none");
     }
     parts.proposer().start(jraft.node());
     JraftSnapshots snapshotStorage =
@@ -109,13 +120,15 @@ final class Participant {
               + ", but the settings name "
               + configured);
     }
-    if (!settings.peers().isEmpty()) {
-      SnapshotUpload upload = new SnapshotUpload(storage.snapshots(), failure);
+    if (settings.peers().isEmpty()) {
+      guard.advance();
+    } else {
       server = new PeerServer(settings, gate, upload, peerServices);
     }
     started = true;
     repeat(watcher, "cannot tend the cluster", this::watch);
-    repeat(tidier, "cannot tend " + settings.directory(), storage::tidy);
+    repeat(tidier, "cannot tend " + settings.directory(), this::tidy);
+    repeat(marker, "cannot sync the log in " + settings.directory(), storage.log()::syncMark);
   }
 
   Peers peers() {
@@ -139,10 +152,27 @@ final class Participant {
     peers.tick(/* urgent= */ !clockTrusted || !guard.voting());
     guard.advance();
     if (!stopping) {
-      handover.tick(parts.proposer().leading() && !clockTrusted);
-      snapshots.tick();
+      handover.tick(parts.proposer().leading() ? whyUnfit(clockTrusted) : Optional.empty());
     }
     parts.onTick().run();
+  }
+
+  private Optional<String> whyUnfit(boolean clockTrusted) {
+    // Heartbeats need neither the disk nor the apply thread, so nobody else would notice these.
+    Duration limit = settings.tuning().electionTimeout().multipliedBy(STALL_TIMEOUTS);
+    if (storage.log().writing().exceeds(limit) || parts.driver().working().exceeds(limit)) {
+      return Optional.of("this node's disk has stalled");
+    }
+    return clockTrusted
+        ? Optional.empty()
+        : Optional.of("no majority agrees with this node's clock");
+  }
+
+  private void tidy() throws IOException {
+    if (!stopping) {
+      snapshots.tick(upload.hasCustomer());
+    }
+    storage.tidy();
   }
 
   private void heard(String memberId, long askedNanos, Report report) {
@@ -206,6 +236,7 @@ final class Participant {
     reads.abort();
     gate.close();
     Threads.stop(tidier);
+    Threads.stop(marker);
     jraft.releaseThreads();
     try {
       storage.close();

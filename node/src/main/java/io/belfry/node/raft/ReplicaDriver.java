@@ -41,6 +41,7 @@ final class ReplicaDriver extends StateMachineAdapter {
   private final Runnable onChange;
   private final Counter elections;
   private final Counter snapshotsLoaded;
+  private final Stall working = new Stall();
   private final AtomicLong bytesSinceSnapshot = new AtomicLong();
   private volatile Optional<String> leaderId = Optional.empty();
   private volatile long appliedIndex;
@@ -69,6 +70,10 @@ final class ReplicaDriver extends StateMachineAdapter {
   /** The last entry that the replica has seen. JRaft's own entries are not counted. */
   long appliedIndex() {
     return appliedIndex;
+  }
+
+  Stall working() {
+    return working;
   }
 
   long bytesSinceSnapshot() {
@@ -201,12 +206,15 @@ final class ReplicaDriver extends StateMachineAdapter {
     if (failure.raised()) {
       return false;
     }
+    working.begin();
     try {
       step.run();
       return true;
     } catch (InvalidProtocolBufferException | RuntimeException | Error e) {
       failure.raise("cannot " + what, e);
       return false;
+    } finally {
+      working.end();
     }
   }
 }

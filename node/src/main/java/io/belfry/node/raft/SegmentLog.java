@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * <p>JRaft's own storage is a RocksDB, which takes a flipped bit or a cut tail in its write-ahead
  * log for a torn write and opens with entries missing. A node must not vote on such a log.
  *
- * <p>JRaft's disk thread writes, one background thread calls {@link #tidy}, and any may read.
+ * <p>JRaft's disk thread writes, one background thread calls {@link #tidy}, another {@link
+ * #syncMark}, and any may read.
  */
 final class SegmentLog implements LogStorage, Closeable {
   /** JRaft checks that an entry is held and then reads it, so files outlive their truncation. */
@@ -36,8 +37,10 @@ final class SegmentLog implements LogStorage, Closeable {
   private final boolean torn;
   private final ConcurrentSkipListMap<Long, Segment> segments = new ConcurrentSkipListMap<>();
   private final RecentEntries recent = new RecentEntries();
+  private final Stall writing = new Stall();
   private final Object deleting = new Object();
   private volatile LogId lastId = new LogId();
+  private volatile @Nullable LogEntry lastAppended;
   private volatile long firstIndexNeeded;
 
   // Only tidy() uses these two.
@@ -76,6 +79,15 @@ final class SegmentLog implements LogStorage, Closeable {
   /** The last synced entry, or zeros. */
   LogId lastId() {
     return lastId;
+  }
+
+  /** The very object that was synced last. It may have been truncated since. */
+  @Nullable LogEntry lastAppended() {
+    return lastAppended;
+  }
+
+  Stall writing() {
+    return writing;
   }
 
   @Override
@@ -143,6 +155,7 @@ final class SegmentLog implements LogStorage, Closeable {
     tail.sync();
     mark.set(tail.lastIndex());
     entries.forEach(recent::add);
+    lastAppended = entries.get(entries.size() - 1);
     lastId = entries.get(entries.size() - 1).getId().copy();
   }
 
@@ -204,18 +217,24 @@ final class SegmentLog implements LogStorage, Closeable {
   }
 
   private boolean write(Write write) {
+    writing.begin();
     try {
       write.run();
       return true;
     } catch (IOException | RuntimeException e) {
       failure.raise("cannot write the log in " + directory, e);
       return false;
+    } finally {
+      writing.end();
     }
   }
 
-  /** Syncs the mark, and deletes the files that are no longer needed. */
-  void tidy() throws IOException {
+  void syncMark() throws IOException {
     mark.syncIfChanged();
+  }
+
+  /** Deletes the files that are no longer needed. */
+  void tidy() throws IOException {
     if (System.nanoTime() - firstIndexSeenNanos < DELETE_DELAY_NANOS) {
       return;
     }

@@ -7,9 +7,11 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 
-/** Decides when to take a snapshot. One thread calls it at a time. */
+/** Decides when to take a snapshot. Any thread may call it. */
 final class SnapshotTrigger {
   private static final Duration LAST_SNAPSHOT_LIMIT = Duration.ofSeconds(30);
+
+  private static final int MAX_POSTPONEMENT = 16;
 
   private final RaftSettings.Tuning tuning;
   private final Node node;
@@ -29,8 +31,15 @@ final class SnapshotTrigger {
     this.saveTime = metrics.timer("raft.snapshot.save");
   }
 
-  void tick() {
+  /**
+   * Takes a snapshot if one is due. That cuts the log, so it is put off, up to a limit, while a
+   * member catches up. Otherwise a busy cluster could outrun every download of a large state.
+   */
+  synchronized void tick(boolean memberCatchingUp) {
     long bytes = bytesSinceSnapshot.getAsLong();
+    if (memberCatchingUp && bytes / MAX_POSTPONEMENT < tuning.snapshotBytes()) {
+      return;
+    }
     boolean old =
         Duration.ofNanos(System.nanoTime() - lastNanos).compareTo(tuning.snapshotInterval()) >= 0;
     if (!saving && (bytes >= tuning.snapshotBytes() || (old && bytes > 0))) {
@@ -39,7 +48,7 @@ final class SnapshotTrigger {
   }
 
   /** Leaves the next start nothing to replay. */
-  void saveBeforeStop() {
+  synchronized void saveBeforeStop() {
     if (Threads.await(LAST_SNAPSHOT_LIMIT, () -> !saving) && bytesSinceSnapshot.getAsLong() > 0) {
       save();
       Threads.await(LAST_SNAPSHOT_LIMIT, () -> !saving);

@@ -1,5 +1,7 @@
 package io.belfry.node.raft;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.belfry.node.raft.PeerProto.Manifest;
@@ -16,13 +18,30 @@ final class SnapshotUpload {
 
   private final SnapshotShelf shelf;
   private final Failure failure;
+  private long busyUntilNanos = System.nanoTime();
+  private long firstReadNanos;
 
   SnapshotUpload(SnapshotShelf shelf, Failure failure) {
     this.shelf = shelf;
     this.failure = failure;
   }
 
+  /**
+   * Whether a member is downloading a snapshot, or is likely to be still catching up from there.
+   * That is taken to last as long again as the download, and a second.
+   */
+  synchronized boolean hasCustomer() {
+    return System.nanoTime() - busyUntilNanos < 0;
+  }
+
+  private synchronized void noteRead() {
+    long nowNanos = System.nanoTime();
+    firstReadNanos = hasCustomer() ? firstReadNanos : nowNanos;
+    busyUntilNanos = nowNanos + (nowNanos - firstReadNanos) + SECONDS.toNanos(1);
+  }
+
   ByteString read(ReadSnapshotRequest request) throws StatusException {
+    noteRead();
     SavedSnapshot snapshot = shelf.acquire(request.getIndex());
     if (snapshot == null) {
       throw Status.NOT_FOUND.withDescription("a newer snapshot has replaced it").asException();

@@ -82,10 +82,14 @@ final class VoteGuard {
         || (!request.getPreVote() && request.getTerm() <= record.getFloorTerm())) {
       return false;
     }
+    LogId candidate = new LogId(request.getLastLogIndex(), request.getLastLogTerm());
+    if (candidate.compareTo(storage.lastId()) < 0) {
+      // JRaft votes by its old log until it has loaded a snapshot that is already on disk.
+      return false;
+    }
     if (!doubting || (!reports.isEmpty() && System.nanoTime() - doubtSinceNanos > DOUBT_NANOS)) {
       return true;
     }
-    LogId candidate = new LogId(request.getLastLogIndex(), request.getLastLogTerm());
     return reports.size() == peers.size()
         && reports.values().stream().allMatch(it -> candidate.compareTo(lastId(it)) >= 0);
   }
@@ -115,7 +119,7 @@ final class VoteGuard {
     boolean oldCluster =
         storage.vote().get().getLostData()
             || answers.stream().anyMatch(it -> it.getLastIndex() > 0 || it.getLostData());
-    if (newCluster || peers.isEmpty()) {
+    if (newCluster) {
       storage.vote().update(it -> it.setStanding(STANDING_VOTING).setFloorTerm(floor));
     } else if (oldCluster && reliable >= answersNeeded) {
       log.info("This node will vote once it has caught up with the leader.");

@@ -19,6 +19,7 @@ final class ListReplica implements Replica {
 
   private final List<String> ids = new ArrayList<>();
   volatile Consumer<Entry> beforeApply = entry -> {};
+  volatile Runnable beforeLoad = () -> {};
   volatile int entriesApplied;
   volatile int snapshotsLoaded;
   volatile long lastTimeNanos;
@@ -62,7 +63,12 @@ final class ListReplica implements Replica {
   }
 
   @Override
-  public synchronized void loadSnapshot(Path directory) {
+  public void loadSnapshot(Path directory) {
+    beforeLoad.run();
+    load(directory);
+  }
+
+  private synchronized void load(Path directory) {
     try {
       ids.clear();
       ids.addAll(Files.readAllLines(directory.resolve(FILE)));

@@ -126,7 +126,7 @@ class ReplicationTest {
     cluster.awaitAgreement();
   }
 
-  private static long firstIndex(Node node) {
+  static long firstIndex(Node node) {
     String[] names = node.directory.resolve("log").toFile().list((dir, it) -> it.endsWith(".log"));
     return Arrays.stream(names)
         .mapToLong(name -> Long.parseLong(name.replace(".log", "")))

@@ -37,16 +37,16 @@ final class TestCluster implements AutoCloseable {
   /** The ids that were acknowledged, in order. */
   final List<String> written = new ArrayList<>();
 
-  private final RaftSettings.Tuning tuning;
   private int lastId;
 
-  final class Node implements TimeSource {
+  static final class Node implements TimeSource {
     final String id;
     final Path directory;
     final int port = freePort();
     final List<Throwable> fatal = new CopyOnWriteArrayList<>();
     String clusterId = "test";
     List<Member> members;
+    RaftSettings.Tuning tuning;
     volatile Duration clockError = Duration.ZERO;
     ListReplica replica;
     MetricRegistry metrics;
@@ -98,10 +98,11 @@ final class TestCluster implements AutoCloseable {
   }
 
   TestCluster(Path directory, int size, RaftSettings.Tuning tuning) {
-    this.tuning = tuning;
+
     for (int i = 1; i <= size; i++) {
       nodes.add(new Node("node-" + i, directory.resolve("node-" + i)));
     }
+    nodes.forEach(node -> node.tuning = tuning);
     nodes.forEach(node -> node.members = nodes.stream().map(Node::member).toList());
   }
 

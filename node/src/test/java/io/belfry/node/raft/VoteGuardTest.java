@@ -116,6 +116,18 @@ class VoteGuardTest {
   }
 
   @Test
+  void noCandidateIsBackedWhoseLogIsShorterThanWhatIsOnDisk() throws IOException {
+    start(3);
+    hear("n2", voter(4, 2).setLeading(true));
+    hear("n3", voter(4, 1));
+    receive(1, 4);
+    receive(2, 4);
+
+    assertThat(backs(5, 4, 1)).isFalse();
+    assertThat(backs(5, 4, 2)).isTrue();
+  }
+
+  @Test
   void afterATornWriteOnlyTheLongestLogIsBackedAtFirst() throws IOException {
     start(3);
     hear("n2", Report.newBuilder());
