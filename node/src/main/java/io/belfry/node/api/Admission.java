@@ -1,6 +1,7 @@
 package io.belfry.node.api;
 
 import com.codahale.metrics.MetricRegistry;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -15,13 +16,16 @@ final class Admission {
   private static final int CALL_OVERHEAD_BYTES = 2 << 10;
 
   /** Room for an ack of a thousand ordinary receipts. */
-  private static final int SMALL_REQUEST_BYTES = 128 << 10;
+  private static final int SMALL_MESSAGE_BYTES = 128 << 10;
+
+  private static final String WORKING = "bytes of calls in flight";
 
   private final Api.Budget budget;
   private final AtomicLong arrivingBytes = new AtomicLong();
   private final AtomicLong workingBytes = new AtomicLong();
   private final AtomicLong unsentBytes = new AtomicLong();
   private final AtomicLong waitingPolls = new AtomicLong();
+  private final ReplySlots replySlots = new ReplySlots(this::clientsKeepUp);
 
   Admission(Api.Budget budget, MetricRegistry metrics) {
     this.budget = budget;
@@ -31,6 +35,10 @@ final class Admission {
     metrics.registerGauge("api.polls.waiting", waitingPolls::get);
   }
 
+  ReplySlots replySlots() {
+    return replySlots;
+  }
+
   /** Counts bytes of a request that is not whole yet, or with a negative number, lets them go. */
   void addArriving(long bytes) {
     arrivingBytes.addAndGet(bytes);
@@ -38,27 +46,53 @@ final class Admission {
 
   /** Whether a request of which this much has come may go on arriving. */
   boolean mayArrive(long requestBytes) {
-    return arrivingBytes.get() <= limit(requestBytes <= SMALL_REQUEST_BYTES);
+    return arrivingBytes.get() <= limit(requestBytes <= SMALL_MESSAGE_BYTES);
   }
 
   /** Counts bytes of a reply that is not written yet, or with a negative number, lets them go. */
   void addUnsent(long bytes) {
     unsentBytes.addAndGet(bytes);
+    if (bytes < 0) {
+      replySlots.fill();
+    }
   }
 
-  /** Takes room for a call, or throws. The result gives the room back, and must be run once. */
-  Runnable admit(Plan<?> plan, int requestBytes) {
+  /** Whether clients read their replies quickly enough to be given more large ones. */
+  boolean clientsKeepUp() {
+    return unsentBytes.get() < limit(false);
+  }
+
+  /**
+   * Whether a reply may be sent. This is the last resort, for calls that were admitted before the
+   * replies piled up, such as the polls that a follower has forwarded.
+   */
+  boolean maySend(int replyBytes) {
+    return replyBytes <= SMALL_MESSAGE_BYTES || unsentBytes.get() < 3 * limit(false);
+  }
+
+  /** Takes room for a request that is about to be parsed. A small one is always parsed. */
+  Room reserve(long heapBytes) {
+    Room room = new Room(workingBytes, CALL_OVERHEAD_BYTES + heapBytes);
+    if (heapBytes > SMALL_MESSAGE_BYTES) {
+      room.require(limit(true), WORKING);
+    }
+    return room;
+  }
+
+  /**
+   * Gives the room in which a checked call may go on, in exchange for its reservation, or throws.
+   */
+  Room admit(Plan<?> plan, Room reserved) {
     boolean largeReply = plan.kind() == Plan.Kind.POLL || plan.kind() == Plan.Kind.READ;
-    if (largeReply && unsentBytes.get() >= limit(true)) {
-      throw overloaded("bytes of replies that clients have not read", limit(true));
+    if (largeReply && unsentBytes.get() >= 2 * limit(false)) {
+      throw overloaded("bytes of replies that clients have not read", 2 * limit(false));
     }
     if (plan.waitMs() > 0) {
-      return take(waitingPolls, 1, budget.maxWaitingPolls(), "waiting polls");
+      reserved.release();
+      return new Room(waitingPolls, 1).require(budget.maxWaitingPolls(), "waiting polls");
     }
-    // A request is held twice: as it came, and as a log entry.
-    long bytes = CALL_OVERHEAD_BYTES + 2L * requestBytes + plan.extraBytes();
-    boolean favoured = plan.kind() != Plan.Kind.WRITE && plan.kind() != Plan.Kind.READ;
-    return take(workingBytes, bytes, limit(favoured), "bytes of calls in flight");
+    boolean favoured = plan.kind() == Plan.Kind.SETTLE || plan.kind() == Plan.Kind.POLL;
+    return reserved.require(limit(favoured), WORKING);
   }
 
   private static Failure overloaded(String what, long limit) {
@@ -75,11 +109,31 @@ final class Admission {
     return budget.maxBytesInFlight() + (favoured ? budget.maxBytesInFlight() / 4 : 0);
   }
 
-  private static Runnable take(AtomicLong used, long amount, long limit, String what) {
-    if (used.getAndAdd(amount) >= limit) {
-      used.addAndGet(-amount);
-      throw overloaded(what, limit);
+  /** A call's share of one of the bounds. Only the call's lane uses it. */
+  static final class Room {
+    private final AtomicLong used;
+    private final long usedBefore;
+    private long amount;
+
+    private Room(AtomicLong used, long amount) {
+      this.used = used;
+      this.amount = amount;
+      this.usedBefore = used.getAndAdd(amount);
     }
-    return () -> used.addAndGet(-amount);
+
+    @CanIgnoreReturnValue
+    private Room require(long limit, String what) {
+      if (usedBefore >= limit) {
+        release();
+        throw overloaded(what, limit);
+      }
+      return this;
+    }
+
+    /** Gives it back, unless that was done before. */
+    void release() {
+      used.addAndGet(-amount);
+      amount = 0;
+    }
   }
 }

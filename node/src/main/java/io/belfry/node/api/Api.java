@@ -37,7 +37,7 @@ public final class Api implements AutoCloseable {
    * How much load a node holds before it answers {@code RESOURCE_EXHAUSTED}.
    *
    * @param maxBytesInFlight applies, each by itself, to requests that are still arriving, to calls
-   *     being worked on, and to replies that clients have not read
+   *     being worked on, and to the unread replies beyond which large ones are held back
    */
   public record Budget(int maxWaitingPolls, long maxBytesInFlight) {
     public static final Budget DEFAULT = new Budget(10_000, 32 << 20);
@@ -78,8 +78,9 @@ public final class Api implements AutoCloseable {
     this.operations = Operation.all(consensus, cluster, queues, time, diskLow);
     this.loops = newLoops();
     this.admission = new Admission(budget, metrics);
+    queues.holdLargeRepliesUnless(admission::clientsKeepUp);
     this.leadership = new Leadership(cluster, metrics);
-    this.gateway = new Gateway(loops, leadership, admission);
+    this.gateway = new Gateway(loops, leadership, admission, Operation.nack(consensus, queues));
     this.statusLane = gateway.lane();
     cluster.onChange(
         () -> {

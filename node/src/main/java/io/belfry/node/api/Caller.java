@@ -8,12 +8,36 @@ import org.jspecify.annotations.Nullable;
  * the failure. With that comes the leader's client address, if it was another node that decided.
  */
 interface Caller<R> {
+  /** For a call that the node makes of itself, and whose outcome does not matter. */
+  static <R> Caller<R> nobody() {
+    return new Caller<>() {
+      @Override
+      public @Nullable Deadline deadline() {
+        return null;
+      }
+
+      @Override
+      public boolean isPeer() {
+        return false;
+      }
+
+      @Override
+      public boolean answer(R response, @Nullable String leaderAddress) {
+        return true;
+      }
+
+      @Override
+      public void fail(Failure failure, @Nullable String leaderAddress) {}
+    };
+  }
+
   @Nullable Deadline deadline();
 
   /** Whether the caller is a follower, which does the waiting and retrying itself. */
   boolean isPeer();
 
-  void answer(R response, @Nullable String leaderAddress);
+  /** Returns false if the response could not be passed on. */
+  boolean answer(R response, @Nullable String leaderAddress);
 
   void fail(Failure failure, @Nullable String leaderAddress);
 }

@@ -46,7 +46,6 @@ final class ConsumerCalls {
         queue,
         /* repeatable= */ !requestId.isEmpty(),
         waitMs,
-        /* extraBytes= */ 0,
         leftMs -> queues.receive(new Poll(queue, maxJobs, leftMs, leaseMs, requestId)));
   }
 

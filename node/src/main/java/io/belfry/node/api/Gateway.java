@@ -1,22 +1,37 @@
 package io.belfry.node.api;
 
 import com.google.protobuf.Message;
+import io.belfry.v1.NackRequest;
+import io.belfry.v1.NackResponse;
+import io.belfry.v1.ReceiveResponse;
 import io.grpc.netty.shaded.io.netty.util.concurrent.EventExecutor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The one way in for a call, from any transport: it is checked, admitted and then routed. */
 final class Gateway {
+  private static final Logger log = LoggerFactory.getLogger(Gateway.class);
+
   private final List<Lane> lanes = new ArrayList<>();
   private final Leadership leadership;
   private final Admission admission;
+  private final Operation<NackRequest, NackResponse> nack;
   private volatile boolean stopping;
 
-  Gateway(Iterable<EventExecutor> loops, Leadership leadership, Admission admission) {
+  Gateway(
+      Iterable<EventExecutor> loops,
+      Leadership leadership,
+      Admission admission,
+      Operation<NackRequest, NackResponse> nack) {
     loops.forEach(loop -> lanes.add(new Lane(loop)));
     this.leadership = leadership;
     this.admission = admission;
+    this.nack = nack;
   }
 
   /** The lane for a new call: this thread's, if it is one. */
@@ -32,23 +47,49 @@ final class Gateway {
   /**
    * Starts a call. It must be called on the lane, as must the result if the caller hangs up.
    *
+   * @param heapBytes about what the request takes once parsed, which it is only if there is room
    * @throws Failure if the call is turned away at once
    */
   <Q extends Message, R extends Message> Runnable submit(
-      Lane lane, Operation<Q, R> operation, Q request, int requestBytes, Caller<R> caller) {
+      Lane lane, Operation<Q, R> operation, long heapBytes, Supplier<Q> parse, Caller<R> caller) {
     if (stopping) {
       throw stopped();
     }
-    Plan<R> plan = operation.check().apply(request);
-    if (plan.kind() == Plan.Kind.LOCAL) {
-      caller.answer(plan.attempt().apply(0).join(), null);
-      return () -> {};
+    Admission.Room reserved = admission.reserve(heapBytes);
+    try {
+      Q request = parse.get();
+      Plan<R> plan = operation.check().apply(request);
+      if (plan.kind() == Plan.Kind.LOCAL) {
+        reserved.release();
+        caller.answer(plan.attempt().apply(0).join(), null);
+        return () -> {};
+      }
+      Consumer<R> onUndelivered =
+          response -> {
+            // With a request_id, a repeat may be on its way to claim the leases.
+            if (!plan.repeatable() && response instanceof ReceiveResponse leased) {
+              release(lane, leased);
+            }
+          };
+      RoutedCall<Q, R> call =
+          new RoutedCall<>(lane, leadership, operation, request, plan, caller, onUndelivered);
+      call.start(admission.admit(plan, reserved), admission.replySlots());
+      return call::cancel;
+    } catch (RuntimeException e) {
+      reserved.release();
+      throw e;
     }
-    Runnable release = admission.admit(plan, requestBytes);
-    RoutedCall<Q, R> call =
-        new RoutedCall<>(lane, leadership, operation, request, plan, caller, release);
-    call.start();
-    return call::cancel;
+  }
+
+  /** Gives back leases that no consumer will hear of. If that fails, they run out. */
+  private void release(Lane lane, ReceiveResponse leased) {
+    NackRequest.Builder request = NackRequest.newBuilder().setRelease(true);
+    leased.getDeliveriesList().forEach(delivery -> request.addReceipts(delivery.getReceipt()));
+    try {
+      submit(lane, nack, request.build().getSerializedSize(), request::build, Caller.nobody());
+    } catch (Failure e) {
+      log.debug("Leases that nobody received were not released: {}", e.description());
+    }
   }
 
   Failure stopped() {

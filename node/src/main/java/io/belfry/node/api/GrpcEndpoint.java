@@ -139,7 +139,9 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
         if (bytes == null) {
           throw Failure.invalid("a call takes exactly one request");
         }
-        hangUp = gateway.submit(lane, operation, parser.parse(bytes), bytes.length, this);
+        hangUp =
+            gateway.submit(
+                lane, operation, parser.heapBytes(bytes), () -> parser.parse(bytes), this);
       } catch (RuntimeException e) {
         fail(Failure.of(e), null);
       }
@@ -172,18 +174,23 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
     }
 
     @Override
-    public void answer(R response, @Nullable String leaderAddress) {
-      if (close()) {
-        unsentBytes = response.getSerializedSize();
-        admission.addUnsent(unsentBytes);
-        Metadata headers = headers(leaderAddress);
-        if (response instanceof ReceiveResponse) {
-          headers.put(TIME, Long.toString(time.wallMs()));
-        }
-        call.sendHeaders(headers);
-        call.sendMessage(response);
-        call.close(Status.OK, new Metadata());
+    public boolean answer(R response, @Nullable String leaderAddress) {
+      if (!admission.maySend(response.getSerializedSize())) {
+        fail(Failure.unknown("the reply was dropped, as clients have left too many unread"), null);
       }
+      if (!close()) {
+        return false;
+      }
+      unsentBytes = response.getSerializedSize();
+      admission.addUnsent(unsentBytes);
+      Metadata headers = headers(leaderAddress);
+      if (response instanceof ReceiveResponse) {
+        headers.put(TIME, Long.toString(time.wallMs()));
+      }
+      call.sendHeaders(headers);
+      call.sendMessage(response);
+      call.close(Status.OK, new Metadata());
+      return true;
     }
 
     @Override

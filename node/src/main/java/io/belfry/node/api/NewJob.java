@@ -4,6 +4,7 @@ import io.belfry.node.cron.CronSchedule;
 import io.belfry.node.model.Body;
 import io.belfry.node.model.Header;
 import io.belfry.node.model.Limits;
+import io.belfry.node.model.Refusal;
 import io.belfry.node.model.Rule;
 import io.belfry.node.model.Schedule;
 import io.belfry.node.model.When;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One checked job of a Schedule or a ScheduleBatch, with its cron expression parsed. */
@@ -52,8 +54,12 @@ record NewJob(Schedule.Item item, @Nullable CronSchedule cron) {
     return new NewJob(item.build(), cron);
   }
 
-  /** The job as it goes into the log at this time, if it passes the checks that need a clock. */
-  Schedule.Item at(long nowMs) {
+  /**
+   * The job as it goes into the log at this time, if it passes the checks that need a clock.
+   *
+   * @param path what precedes the job's fields in an error, such as {@code jobs[2].}
+   */
+  Schedule.Item at(long nowMs, Supplier<String> path) {
     When when = item.getWhen();
     if (when.hasTimeMs()) {
       Times.checkReach("due_time", when.getTimeMs(), nowMs);
@@ -61,22 +67,45 @@ record NewJob(Schedule.Item item, @Nullable CronSchedule cron) {
     if (!item.hasRule()) {
       return item;
     }
-    Optional<Long> cronNextMs =
-        cron == null
-            ? Optional.empty()
-            : cron.next(Instant.ofEpochMilli(nowMs)).map(Instant::toEpochMilli);
+    Schedule.Item.Builder timed = item.toBuilder();
+    cronAfter(nowMs).ifPresent(timed::setCronNextMs);
+    if (timed.hasCronNextMs() && item.getReplace()) {
+      cronAfter(timed.getCronNextMs()).ifPresent(timed::setCronThenMs);
+    }
+    // Only the engine knows whether the rule has to begin, or updates a series that goes on.
+    whyItCannotBegin(timed, nowMs)
+        .ifPresent(
+            why ->
+                timed.setCannotBegin(
+                    Refusal.newBuilder()
+                        .setCode(Refusal.Code.CODE_INVALID_ARGUMENT)
+                        .setMessage(path.get() + why)));
+    return timed.build();
+  }
+
+  private Optional<Long> cronAfter(long timeMs) {
+    return cron == null
+        ? Optional.empty()
+        : cron.next(Instant.ofEpochMilli(timeMs)).map(Instant::toEpochMilli);
+  }
+
+  private Optional<String> whyItCannotBegin(Schedule.ItemOrBuilder timed, long nowMs) {
+    When when = item.getWhen();
     long firstMs = when.hasTimeMs() ? when.getTimeMs() : nowMs + Math.max(0, when.getDelayMs());
     if (cron != null && !item.hasWhen()) {
-      firstMs = cronNextMs.orElseThrow(() -> Failure.invalid("repeat.cron never fires again"));
+      if (!timed.hasCronNextMs()) {
+        return Optional.of("repeat.cron never fires again");
+      }
+      firstMs = timed.getCronNextMs();
       Times.checkReach("repeat.cron's first occurrence", firstMs, nowMs);
     }
     Rule rule = item.getRule();
     if (rule.hasEndTimeMs() && rule.getEndTimeMs() < firstMs) {
-      throw Failure.invalid(
+      return Optional.of(
           "repeat.end_time is %s, before the first occurrence at %s"
               .formatted(Instant.ofEpochMilli(rule.getEndTimeMs()), Instant.ofEpochMilli(firstMs)));
     }
-    return cronNextMs.map(ms -> item.toBuilder().setCronNextMs(ms).build()).orElse(item);
+    return Optional.empty();
   }
 
   private static Body body(ScheduleRequest request) {

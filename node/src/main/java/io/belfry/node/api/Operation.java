@@ -6,6 +6,8 @@ import io.belfry.node.dispatch.Queues;
 import io.belfry.node.raft.Cluster;
 import io.belfry.node.raft.Consensus;
 import io.belfry.v1.AdminGrpc;
+import io.belfry.v1.NackRequest;
+import io.belfry.v1.NackResponse;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.MethodDescriptor;
 import java.util.List;
@@ -24,6 +26,11 @@ record Operation<Q extends Message, R extends Message>(
 
   private Operation(MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check) {
     this(method, check, (request, waitMs) -> request);
+  }
+
+  static Operation<NackRequest, NackResponse> nack(Consensus consensus, Queues queues) {
+    return new Operation<>(
+        SchedulerGrpc.getNackMethod(), new ConsumerCalls(consensus, queues)::nack);
   }
 
   /** Every call of both services. */
@@ -48,7 +55,7 @@ record Operation<Q extends Message, R extends Message>(
             consumer::receive,
             (request, waitMs) -> request.toBuilder().setWait(Times.duration(waitMs)).build()),
         new Operation<>(SchedulerGrpc.getAckMethod(), consumer::ack),
-        new Operation<>(SchedulerGrpc.getNackMethod(), consumer::nack),
+        nack(consensus, queues),
         new Operation<>(SchedulerGrpc.getExtendMethod(), consumer::extend),
         new Operation<>(SchedulerGrpc.getGetJobMethod(), reads::getJob),
         new Operation<>(SchedulerGrpc.getListJobsMethod(), reads::listJobs),

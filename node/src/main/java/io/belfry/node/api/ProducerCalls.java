@@ -27,11 +27,6 @@ import java.util.function.Consumer;
 
 /** Checks and translates the calls that create, move and cancel jobs. Any thread may call it. */
 final class ProducerCalls {
-  /** The objects behind one header, which can be under ten bytes on the wire. */
-  private static final int HEADER_OVERHEAD_BYTES = 200;
-
-  private static final int JOB_OVERHEAD_BYTES = 400;
-
   private final Consensus consensus;
   private final TimeSource time;
   private final BooleanSupplier diskLow;
@@ -49,13 +44,11 @@ final class ProducerCalls {
     Consumer<Command.Builder> fill =
         command -> {
           checkDisk();
-          command.setSchedule(Schedule.newBuilder().addItems(job.at(time.wallMs())));
+          command.setSchedule(Schedule.newBuilder().addItems(job.at(time.wallMs(), () -> "")));
         };
-    return write
-        .plan(
-            () -> write.commandOrRefusal(OperationCase.SCHEDULE, fill),
-            reply -> reply.getSchedule().getResults(0))
-        .holding(overheadBytes(request));
+    return write.plan(
+        () -> write.commandOrRefusal(OperationCase.SCHEDULE, fill),
+        reply -> reply.getSchedule().getResults(0));
   }
 
   Plan<ScheduleBatchResponse> scheduleBatch(ScheduleBatchRequest request) {
@@ -67,7 +60,6 @@ final class ProducerCalls {
     String queue = Fields.name("jobs[0].queue", request.getJobs(0).getQueue());
     long nowMs = time.wallMs();
     List<NewJob> jobs = new ArrayList<>(request.getJobsCount());
-    long overheadBytes = 0;
     for (ScheduleRequest job : request.getJobsList()) {
       if (!job.getQueue().equals(queue)) {
         String field = "jobs[" + jobs.size() + "]";
@@ -79,7 +71,6 @@ final class ProducerCalls {
       } catch (Failure e) {
         throw e.within("jobs[" + jobs.size() + "]");
       }
-      overheadBytes += overheadBytes(job);
     }
     Write write =
         new Write(consensus, queue, request.getRequestId(), withoutJobRequestIds(request));
@@ -88,9 +79,8 @@ final class ProducerCalls {
           checkDisk();
           command.setScheduleBatch(batchAt(jobs, time.wallMs()));
         };
-    return write
-        .plan(() -> write.commandOrRefusal(OperationCase.SCHEDULE_BATCH, fill), Reply::getSchedule)
-        .holding(overheadBytes);
+    return write.plan(
+        () -> write.commandOrRefusal(OperationCase.SCHEDULE_BATCH, fill), Reply::getSchedule);
   }
 
   Plan<RescheduleResponse> reschedule(RescheduleRequest request) {
@@ -129,7 +119,9 @@ final class ProducerCalls {
       cancel.addIds(Fields.name("ids[" + cancel.getIdsCount() + "]", id));
     }
     Write write = new Write(consensus, queue, request.getRequestId(), request);
-    return write.plan(() -> write.command().setCancel(cancel), Reply::getCancel);
+    Plan<CancelResponse> plan =
+        write.plan(() -> write.command().setCancel(cancel), Reply::getCancel);
+    return byPrefix ? plan.as(Plan.Kind.SCAN) : plan;
   }
 
   Plan<GatherResponse> gather(GatherRequest request) {
@@ -164,7 +156,7 @@ final class ProducerCalls {
     Schedule.Builder batch = Schedule.newBuilder();
     try {
       for (NewJob job : jobs) {
-        batch.addItems(job.at(nowMs));
+        batch.addItems(job.at(nowMs, () -> "jobs[" + batch.getItemsCount() + "]."));
       }
     } catch (Failure e) {
       throw e.within("jobs[" + batch.getItemsCount() + "]");
@@ -182,9 +174,5 @@ final class ProducerCalls {
       }
     }
     return content.build();
-  }
-
-  private static long overheadBytes(ScheduleRequest job) {
-    return JOB_OVERHEAD_BYTES + (long) job.getHeadersCount() * HEADER_OVERHEAD_BYTES;
   }
 }

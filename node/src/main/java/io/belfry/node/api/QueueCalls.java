@@ -65,11 +65,6 @@ final class QueueCalls {
     if (settings.hasMaxBackoff()) {
       change.setMaxBackoffMs(
           Times.Range.PERIOD.toMs("settings.max_backoff", settings.getMaxBackoff()));
-      if (change.getMinBackoffMs() > change.getMaxBackoffMs()) {
-        throw Failure.invalid(
-            "settings.min_backoff is %s ms; the limit is settings.max_backoff, %s ms"
-                .formatted(change.getMinBackoffMs(), change.getMaxBackoffMs()));
-      }
     }
     if (settings.hasRetention()) {
       change.setRetentionMs(Times.Range.PERIOD.toMs("settings.retention", settings.getRetention()));

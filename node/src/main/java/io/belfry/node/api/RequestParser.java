@@ -2,6 +2,7 @@ package io.belfry.node.api;
 
 import com.google.common.io.ByteStreams;
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.DiscardUnknownFieldsParser;
 import com.google.protobuf.Message;
@@ -13,7 +14,6 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.util.List;
 import java.util.Objects;
 
 /**
@@ -45,9 +45,11 @@ final class RequestParser<Q extends Message> {
         }
       };
 
-  private final String typeName;
+  /** The objects behind a job, a header or a receipt, which can be a few bytes on the wire. */
+  private static final int ENTRY_OVERHEAD_BYTES = 200;
+
+  private final Descriptor type;
   private final Parser<Q> parser;
-  private final List<FieldDescriptor> lists;
 
   @SuppressWarnings("unchecked") // A generated method's prototype parses into its own type.
   RequestParser(MethodDescriptor<Q, ?> method) {
@@ -55,33 +57,59 @@ final class RequestParser<Q extends Message> {
         Objects.requireNonNull(
             ((MethodDescriptor.PrototypeMarshaller<Q>) method.getRequestMarshaller())
                 .getMessagePrototype());
-    this.typeName = prototype.getDescriptorForType().getName();
+    this.type = prototype.getDescriptorForType();
     this.parser = DiscardUnknownFieldsParser.wrap((Parser<Q>) prototype.getParserForType());
-    this.lists =
-        prototype.getDescriptorForType().getFields().stream()
-            .filter(field -> field.isRepeated() && !field.isMapField())
-            .toList();
+  }
+
+  /** About how much heap the request will take. It refuses a list that is too long. */
+  long heapBytes(byte[] bytes) {
+    try {
+      long entries = countEntries(CodedInputStream.newInstance(bytes), type);
+      // A request is held twice: as it came, and as a log entry.
+      return 2L * bytes.length + entries * ENTRY_OVERHEAD_BYTES;
+    } catch (IOException e) {
+      throw malformed(e);
+    }
   }
 
   Q parse(byte[] bytes) {
     try {
-      for (FieldDescriptor list : lists) {
-        Fields.entries(list.getName(), count(bytes, list.getNumber()));
-      }
       return parser.parseFrom(bytes);
     } catch (IOException e) {
-      throw Failure.invalid("the request is not a well-formed " + typeName + ": " + e.getMessage());
+      throw malformed(e);
     }
   }
 
-  private static int count(byte[] bytes, int fieldNumber) throws IOException {
-    CodedInputStream in = CodedInputStream.newInstance(bytes);
-    int count = 0;
-    for (int tag = in.readTag(); tag != 0 && in.skipField(tag); tag = in.readTag()) {
-      if (WireFormat.getTagFieldNumber(tag) == fieldNumber) {
-        count++;
+  private Failure malformed(IOException e) {
+    return Failure.invalid(
+        "the request is not a well-formed " + type.getName() + ": " + e.getMessage());
+  }
+
+  /** The entries of a message's lists and maps, at any depth. No message has two lists. */
+  private static long countEntries(CodedInputStream in, Descriptor message) throws IOException {
+    long entries = 0;
+    int listLength = 0;
+    String listName = "";
+    for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+      FieldDescriptor field = message.findFieldByNumber(WireFormat.getTagFieldNumber(tag));
+      boolean repeated = field != null && field.isRepeated();
+      entries += repeated ? 1 : 0;
+      if (field != null && repeated && !field.isMapField()) {
+        listName = field.getName();
+        listLength++;
+        if (field.getType() == FieldDescriptor.Type.MESSAGE
+            && WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_LENGTH_DELIMITED) {
+          int outerLimit = in.pushLimit(in.readRawVarint32());
+          entries += countEntries(in, field.getMessageType());
+          in.popLimit(outerLimit);
+          continue;
+        }
+      }
+      if (!in.skipField(tag)) {
+        throw new IOException("a group ends that never began");
       }
     }
-    return count;
+    Fields.entries(listName, listLength);
+    return entries;
   }
 }

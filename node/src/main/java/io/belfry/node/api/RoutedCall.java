@@ -12,6 +12,7 @@ import io.grpc.Status;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +45,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
   private final Q request;
   private final Plan<R> plan;
   private final Caller<R> caller;
-  private final Runnable onEnd;
+  private final Consumer<R> onUndelivered;
   private final long waitEndNanos;
 
   private long giveUpNanos;
@@ -53,6 +54,8 @@ final class RoutedCall<Q extends Message, R extends Message> {
   private @Nullable Future<?> timer;
   private @Nullable Failure lastFailure;
   private boolean mayHaveWritten;
+  private Runnable onEnd = () -> {};
+  private boolean awaitingSlot;
   private boolean ended;
 
   /** One try at one leader. */
@@ -75,7 +78,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
       Q request,
       Plan<R> plan,
       Caller<R> caller,
-      Runnable onEnd) {
+      Consumer<R> onUndelivered) {
     this.lane = lane;
     this.leadership = leadership;
     this.cluster = leadership.cluster();
@@ -83,7 +86,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
     this.request = request;
     this.plan = plan;
     this.caller = caller;
-    this.onEnd = onEnd;
+    this.onUndelivered = onUndelivered;
     long nowNanos = System.nanoTime();
     this.waitEndNanos = nowNanos + MILLISECONDS.toNanos(waitMs(plan, caller.deadline()));
     this.giveUpNanos = nowNanos + LEADER_WAIT_NANOS;
@@ -98,14 +101,35 @@ final class RoutedCall<Q extends Message, R extends Message> {
     return Math.min(plan.waitMs(), leftMs - Math.min(leftMs / 3, MAX_REPLY_MARGIN_MS));
   }
 
-  void start() {
+  /** Begins, at once or when it gets a slot. It gives the room and the slot back when it ends. */
+  void start(Admission.Room room, ReplySlots slots) {
     lane.add(this);
-    route();
+    if (!plan.needsReplySlot()) {
+      onEnd = room::release;
+      route();
+      return;
+    }
+    Runnable turn = () -> lane.execute(this::takeSlot);
+    onEnd =
+        () -> {
+          room.release();
+          slots.leave(turn);
+        };
+    awaitingSlot = true;
+    setTimer(
+        ATTEMPT_NANOS,
+        () -> fail(Failure.exhausted("too many reads, or unread replies, were ahead of it"), null));
+    slots.enter(turn);
+  }
+
+  private void takeSlot() {
+    awaitingSlot = false;
+    reconsider();
   }
 
   /** The leader may have changed. */
   void reconsider() {
-    if (ended) {
+    if (ended || awaitingSlot) {
       return;
     }
     Attempt current = attempt;
@@ -211,13 +235,19 @@ final class RoutedCall<Q extends Message, R extends Message> {
 
   private void finished(Attempt current, @Nullable R response, @Nullable Throwable thrown) {
     if (attempt != current) {
+      if (response != null) {
+        onUndelivered.accept(response);
+      }
       return;
     }
     attempt = null;
     String leaderAddress = leadership.addressOfOther(current.leaderId);
     if (response != null) {
-      if (end()) {
-        caller.answer(response, leaderAddress);
+      // The reply counts as unsent before its slot passes to the next call.
+      boolean delivered = caller.answer(response, leaderAddress);
+      end();
+      if (!delivered) {
+        onUndelivered.accept(response);
       }
       return;
     }

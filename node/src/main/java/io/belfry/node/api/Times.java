@@ -83,7 +83,8 @@ final class Times {
       throw malformed(
           field, seconds, nanos, "Timestamp: in the years 1 to 9999, with 0 to 999999999 nanos");
     }
-    return roundUp(seconds, nanos);
+    // The greatest timestamp, a common way to say "never", would round up into the year 10000.
+    return Math.min(roundUp(seconds, nanos), MAX_TIMESTAMP_SECONDS * 1000 + 999);
   }
 
   static When after(Duration delay) {

@@ -76,7 +76,7 @@ final class Write {
   }
 
   <R> Plan<R> plan(Supplier<CompletableFuture<R>> attempt) {
-    return new Plan<>(Plan.Kind.WRITE, queue, !requestId.isEmpty(), 0, 0, w -> attempt.get());
+    return new Plan<>(Plan.Kind.WRITE, queue, !requestId.isEmpty(), 0, w -> attempt.get());
   }
 
   <R> CompletableFuture<R> propose(Command.Builder command, Function<Reply, R> answer) {

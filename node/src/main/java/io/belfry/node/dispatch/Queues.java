@@ -22,7 +22,7 @@ public interface Queues {
   CompletableFuture<ReceiveResponse> receive(Poll poll);
 
   /** While the condition is false, waiting polls are given only small replies. It must be quick. */
-  default void holdLargeRepliesUnless(BooleanSupplier consumersKeepUp) {}
+  void holdLargeRepliesUnless(BooleanSupplier consumersKeepUp);
 
   /** One job in full, finished ones included. */
   CompletableFuture<Optional<Job>> getJob(String queue, String id);

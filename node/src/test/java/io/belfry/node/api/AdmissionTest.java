@@ -11,9 +11,11 @@ import io.belfry.node.model.Reply;
 import io.belfry.node.raft.ConsensusException.Reason;
 import io.belfry.v1.AckRequest;
 import io.belfry.v1.Delivery;
+import io.belfry.v1.GetJobRequest;
 import io.belfry.v1.Job;
 import io.belfry.v1.ReceiveRequest;
 import io.belfry.v1.ReceiveResponse;
+import io.belfry.v1.ScheduleBatchRequest;
 import io.belfry.v1.ScheduleRequest;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.CallOptions;
@@ -23,7 +25,9 @@ import io.grpc.Status;
 import io.grpc.Status.Code;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -32,6 +36,7 @@ import org.junit.jupiter.api.Test;
 /** Each bound on what calls hold refuses when it is reached, and gives all its room back. */
 class AdmissionTest {
   private static final int MIB = 1 << 20;
+  private static final String RECEIPT = new Receipt("q", "job", 1).encode();
   private static final ReceiveRequest POLL =
       ReceiveRequest.newBuilder().setQueue("q").setWait(Times.duration(60_000)).build();
 
@@ -39,7 +44,7 @@ class AdmissionTest {
 
   @BeforeEach
   void start() throws IOException {
-    node = new ScriptedNode("a", new Api.Budget(2, 2 * MIB));
+    node = new ScriptedNode("a", new Api.Budget(2, MIB));
     node.lead();
   }
 
@@ -72,12 +77,11 @@ class AdmissionTest {
 
   @Test
   void acksStillPassWhenNewJobsAreRefused() throws Exception {
-    Future<?> large = node.stub().schedule(job(MIB));
+    Future<?> large = node.stub().schedule(job(MIB / 2));
     next(node.proposals);
     assertExhausted(node.stub().schedule(job(1)), "calls in flight");
 
-    String receipt = new Receipt("q", "job", 1).encode();
-    Future<?> ack = node.stub().ack(AckRequest.newBuilder().addReceipts(receipt).build());
+    Future<?> ack = node.stub().ack(AckRequest.newBuilder().addReceipts(RECEIPT).build());
     next(node.proposals).answer().complete(Reply.getDefaultInstance());
     assertThat(status(ack)).isEqualTo(Status.OK);
     assertThat(large).isNotDone();
@@ -87,9 +91,8 @@ class AdmissionTest {
   void largeRequestsThatArriveTogetherAreRefusedBeforeTheyAreWhole() throws Exception {
     List<Future<?>> calls = new ArrayList<>();
     for (int i = 0; i < 40; i++) {
-      calls.add(node.stub().schedule(job(MIB)));
+      calls.add(node.stub().schedule(job(MIB - 100)));
     }
-    next(node.proposals).fail(Reason.OVERLOADED);
     await()
         .until(() -> calls.stream().filter(Future::isDone).count() + node.proposals.size() == 40);
     node.proposals.forEach(proposal -> proposal.fail(Reason.OVERLOADED));
@@ -109,14 +112,59 @@ class AdmissionTest {
     unread.start(new ClientCall.Listener<>() {}, new Metadata());
     unread.sendMessage(POLL);
     unread.halfClose();
+    var first = next(node.polls);
+    Future<?> admittedEarlier = node.stub().receive(POLL);
+    var second = next(node.polls);
+    assertThat(node.consumersKeepUp.getAsBoolean()).isTrue();
     Job.Builder job = Job.newBuilder().setPayload(ByteString.copyFrom(new byte[3 * MIB]));
-    next(node.polls)
-        .answer()
-        .complete(
-            ReceiveResponse.newBuilder().addDeliveries(Delivery.newBuilder().setJob(job)).build());
-    await().until(() -> node.gauge("api.bytes.unsent") > 0);
+    ReceiveResponse large =
+        ReceiveResponse.newBuilder()
+            .addDeliveries(Delivery.newBuilder().setJob(job).setReceipt(RECEIPT))
+            .build();
 
+    first.answer().complete(large);
+
+    await().until(() -> !node.consumersKeepUp.getAsBoolean());
     assertExhausted(node.stub().receive(POLL), "replies that clients have not read");
+    second.answer().complete(large);
+    assertThat(status(admittedEarlier).getCode()).isEqualTo(Code.UNAVAILABLE);
+    var release = next(node.proposals);
+    assertThat(release.question().getNack().getRelease()).isTrue();
+    assertThat(release.question().getNack().getClaims(0).getId()).isEqualTo("job");
+    release.answer().complete(Reply.getDefaultInstance());
+  }
+
+  @Test
+  void aBurstOfReadsTakesTurnsAndNoneIsRefused() throws Exception {
+    List<Future<?>> calls = new ArrayList<>();
+    for (int i = 0; i < 100; i++) {
+      calls.add(node.stub().getJob(GetJobRequest.newBuilder().setQueue("q").setId("a").build()));
+    }
+    await().until(() -> node.gauge("api.bytes.working") >= 100 * 2048);
+    await().until(() -> node.reads.size() >= ReplySlots.SLOTS);
+    assertThat(node.reads).hasSize(ReplySlots.SLOTS);
+
+    for (int i = 0; i < 100; i++) {
+      next(node.reads).answer().complete(Optional.of(Job.getDefaultInstance()));
+    }
+    for (Future<?> call : calls) {
+      assertThat(status(call)).isEqualTo(Status.OK);
+    }
+  }
+
+  @Test
+  void aRequestCountsForItsObjectsAndNotOnlyItsBytes() throws Exception {
+    ScheduleRequest.Builder job = job(0).toBuilder();
+    for (int i = 0; i < 1000; i++) {
+      job.putHeaders(Integer.toString(i), "");
+    }
+    ScheduleBatchRequest batch =
+        ScheduleBatchRequest.newBuilder().addAllJobs(Collections.nCopies(10, job.build())).build();
+    assertThat(batch.getSerializedSize()).isLessThan(MIB / 10);
+    Future<?> first = node.stub().scheduleBatch(batch);
+    next(node.proposals);
+    assertExhausted(node.stub().scheduleBatch(batch), "calls in flight");
+    assertThat(first).isNotDone();
   }
 
   private static void assertExhausted(Future<?> call, String reason) throws Exception {

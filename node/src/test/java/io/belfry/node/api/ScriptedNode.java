@@ -39,6 +39,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 
 /**
  * The real API on real ports, over layers that a test answers by hand, so that it can bring about
@@ -61,6 +62,7 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   final int port;
   final ManagedChannel channel;
   volatile boolean diskLow;
+  volatile BooleanSupplier consumersKeepUp;
 
   private final String id;
   private final Map<String, ManagedChannel> peers = new ConcurrentHashMap<>();
@@ -146,6 +148,11 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   @Override
   public CompletableFuture<Optional<Job>> getJob(String queue, String id) {
     return ask(reads, id);
+  }
+
+  @Override
+  public void holdLargeRepliesUnless(BooleanSupplier condition) {
+    consumersKeepUp = condition;
   }
 
   @Override
