@@ -39,24 +39,14 @@ enum DeadJobs {
           .send(transport, queue, List.of(id), deadlineNanos)
           .thenApply(outcomes -> wasCancelled(outcomes.get(0)));
     }
-
-    @Override
-    CompletableFuture<Boolean> listed(QueueRef<?> queue, String id) {
-      return Cancellations.one(queue, id).thenApply(DeadJobs::wasCancelled);
-    }
   };
 
-  private static final int CALLS_AT_ONCE = 250;
+  /** Each look-up brings a payload of up to 1 MiB with it. */
+  private static final int CALLS_AT_ONCE = 64;
 
   /** Acts on a job that was just seen dead. Loop only. */
   abstract CompletableFuture<Boolean> send(
       Transport transport, String queue, String id, long deadlineNanos);
-
-  /** Acts on a job from a listing of dead ones. */
-  CompletableFuture<Boolean> listed(QueueRef<?> queue, String id) {
-    return submit(
-        queue, id, deadline -> send(queue.connection().transport, queue.name(), id, deadline));
-  }
 
   /**
    * Looks the job up first, so that a mistaken id does not fire or cancel a job that is waiting.
@@ -87,7 +77,9 @@ enum DeadJobs {
     long count = 0;
     try {
       while (dead.hasNext()) {
-        calls.add(listed(queue, dead.next().id()));
+        // A page is old by the time its last job is reached, and the id may have a live job by
+        // then.
+        calls.add(one(queue, dead.next().id()));
         if (calls.size() == CALLS_AT_ONCE || !dead.hasNext()) {
           for (CompletableFuture<Boolean> call : calls) {
             count += Failures.await(call) ? 1 : 0;

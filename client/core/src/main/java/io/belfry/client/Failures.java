@@ -47,6 +47,13 @@ final class Failures {
         && refused.reason() == reason;
   }
 
+  /** Whether the same call may succeed later, when the cluster is back or has room. */
+  static boolean mayPass(Throwable failure) {
+    return failure instanceof OutcomeUnknownException
+        || isRefusal(failure, Reason.UNAVAILABLE)
+        || isRefusal(failure, Reason.OVERLOADED);
+  }
+
   /** Gives a fallback in place of a refusal for one of these reasons. */
   static <V> CompletableFuture<V> orIfRefused(
       CompletableFuture<V> call, V fallback, Reason... reasons) {

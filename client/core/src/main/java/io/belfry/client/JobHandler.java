@@ -7,7 +7,8 @@ package io.belfry.client;
 public interface JobHandler<T> {
   /**
    * Does the job. The worker acks it when this returns and nacks it when this throws, unless the
-   * handler has itself acked, nacked, released or given it up.
+   * handler has itself acked, nacked, released or given it up. If it tried to hand the job back and
+   * that was refused, the job comes again.
    */
   void handle(Delivery<T> job) throws Exception;
 }

@@ -177,7 +177,7 @@ public interface JobQueue<T> {
   /** See {@link #retryDead}. */
   CompletableFuture<Boolean> retryDeadAsync(String id);
 
-  /** Retries each job that is dead now, once, and returns how many. This is not one atomic step. */
+  /** Calls {@link #retryDead} once for each job that is dead now, and returns how many it moved. */
   long retryAllDead();
 
   /** See {@link #retryAllDead}. */
@@ -193,7 +193,7 @@ public interface JobQueue<T> {
   /** See {@link #dropDead}. */
   CompletableFuture<Boolean> dropDeadAsync(String id);
 
-  /** Drops each job that is dead now, and returns how many. This is not one atomic step. */
+  /** Calls {@link #dropDead} for each job that is dead now, and returns how many it dropped. */
   long dropAllDead();
 
   /** See {@link #dropAllDead}. */

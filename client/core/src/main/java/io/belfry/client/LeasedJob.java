@@ -28,6 +28,8 @@ final class LeasedJob<T> extends FetchedJob<T> implements Delivery<T>, ReceiptCa
   /** The holder's latest ack or nack. */
   private volatile @Nullable CompletableFuture<Boolean> settlement;
 
+  private volatile @Nullable RefusedException refusedNack;
+
   LeasedJob(
       QueueRef<T> queue, io.belfry.v1.Delivery delivery, long receivedNanos, long answerTimeMs) {
     super(queue, delivery.getJob());
@@ -90,6 +92,11 @@ final class LeasedJob<T> extends FetchedJob<T> implements Delivery<T>, ReceiptCa
   }
 
   @Override
+  public void onNackRefused(RefusedException refusal) {
+    refusedNack = refusal;
+  }
+
+  @Override
   public CompletableFuture<Optional<Instant>> prolong(Duration lease) {
     long sentNanos = System.nanoTime();
     return follow(ReceiptCalls.super.prolong(lease), sentNanos, lease);
@@ -120,6 +127,11 @@ final class LeasedJob<T> extends FetchedJob<T> implements Delivery<T>, ReceiptCa
    */
   @Nullable CompletableFuture<Boolean> settlementAttempt() {
     return settlement;
+  }
+
+  /** Why the holder could not even send its nack or release, unless it has sent another verdict. */
+  @Nullable RefusedException refusedNack() {
+    return settlement == null ? refusedNack : null;
   }
 
   boolean isStale() {

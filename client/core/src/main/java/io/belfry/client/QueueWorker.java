@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 final class QueueWorker<T> implements Worker {
   private static final Logger logger = LoggerFactory.getLogger(QueueWorker.class);
   private static final Duration POLL_WAIT = Duration.ofSeconds(30);
-  private static final long POLL_RETRY_NANOS = MILLISECONDS.toNanos(500);
+  private static final long RETRY_NANOS = MILLISECONDS.toNanos(500);
 
   /** A job that has not started in this time goes back, for a consumer that is free. */
   private static final long MAX_BUFFERED_NANOS = SECONDS.toNanos(1);
@@ -227,7 +227,7 @@ final class QueueWorker<T> implements Worker {
             failure.getMessage());
       }
       pollsFail = true;
-      loop.after(POLL_RETRY_NANOS, this::pollEnded);
+      loop.after(RETRY_NANOS, this::pollEnded);
       return;
     }
     pollEnded();
@@ -302,6 +302,24 @@ final class QueueWorker<T> implements Worker {
 
   private void release(LeasedJob<T> job) {
     track(job, job.settleOwn(ReceiptCalls.RELEASES), /* handled= */ false);
+  }
+
+  /**
+   * A receipt outlives an outage, so a verdict is sent until it is answered or the worker stops.
+   */
+  private void settle(
+      LeasedJob<T> job, BatchKind<String, Boolean> verdict, CompletableFuture<Boolean> result) {
+    Failures.onEnd(
+        job.settleOwn(verdict),
+        (tookEffect, failure) -> {
+          if (failure == null) {
+            result.complete(tookEffect);
+          } else if (stopping || !Failures.mayPass(failure)) {
+            result.completeExceptionally(failure);
+          } else {
+            loop.execute(() -> loop.after(RETRY_NANOS, () -> settle(job, verdict, result)));
+          }
+        });
   }
 
   private void track(LeasedJob<T> job, CompletableFuture<Boolean> settlement, boolean handled) {
@@ -409,6 +427,11 @@ final class QueueWorker<T> implements Worker {
       BatchKind<String, Boolean> verdict = BatchKind.ACKS;
       try {
         handler.handle(leased);
+        RefusedException refusal = leased.refusedNack();
+        if (refusal != null) {
+          // The handler may never look at the refusal, and it did not mean the job to be acked.
+          verdict = nackFor(leased, refusal);
+        }
       } catch (Throwable failure) {
         if (!interrupted) {
           verdict = nackFor(leased, failure);
@@ -418,8 +441,12 @@ final class QueueWorker<T> implements Worker {
         // Even a handler that returns may have left its work half done.
         verdict = ReceiptCalls.RELEASES;
       }
-      CompletableFuture<Boolean> own = leased.settlementAttempt();
-      track(leased, own != null ? own : leased.settleOwn(verdict), /* handled= */ true);
+      CompletableFuture<Boolean> settlement = leased.settlementAttempt();
+      if (settlement == null) {
+        settlement = new CompletableFuture<>();
+        settle(leased, verdict, settlement);
+      }
+      track(leased, settlement, /* handled= */ true);
     }
 
     private BatchKind.Nacks nackFor(LeasedJob<T> leased, Throwable failure) {
@@ -432,7 +459,7 @@ final class QueueWorker<T> implements Worker {
             leased.id(),
             queue.name(),
             failure);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         // An exception whose own message fails must not cost the worker a thread.
         logger.warn("Job {} in queue {} failed with {}", leased.id(), queue.name(), error);
       }

@@ -40,12 +40,24 @@ interface ReceiptCalls extends Lease {
         .setError(error.length() > MAX_ERROR_CHARS ? error.substring(0, MAX_ERROR_CHARS) : error);
   }
 
+  /** Notes a nack or release that was refused before it became a call. */
+  default void onNackRefused(RefusedException refusal) {}
+
+  private CompletableFuture<Boolean> handBack(Supplier<NackRequest.Builder> nack) {
+    try {
+      return settle(new BatchKind.Nacks(nack.get().build()));
+    } catch (RefusedException e) {
+      onNackRefused(e);
+      throw e;
+    }
+  }
+
   private CompletableFuture<Boolean> sendNack(NackRequest.Builder nack) {
-    return settle(new BatchKind.Nacks(nack.build()));
+    return handBack(() -> nack);
   }
 
   private CompletableFuture<Boolean> sendNack(NackRequest.Builder nack, Duration delay) {
-    return sendNack(nack.setDelay(Checks.delay("delay", delay)));
+    return handBack(() -> nack.setDelay(Checks.delay("delay", delay)));
   }
 
   private CompletableFuture<Boolean> sendExtend(Duration lease) {
@@ -98,7 +110,7 @@ interface ReceiptCalls extends Lease {
 
   @Override
   default boolean release() {
-    return Failures.await(settle(RELEASES));
+    return Failures.await(sendNack(RELEASES.template().toBuilder()));
   }
 
   @Override
@@ -108,7 +120,7 @@ interface ReceiptCalls extends Lease {
 
   @Override
   default CompletableFuture<Boolean> releaseAsync() {
-    return async(() -> settle(RELEASES));
+    return async(() -> sendNack(RELEASES.template().toBuilder()));
   }
 
   @Override

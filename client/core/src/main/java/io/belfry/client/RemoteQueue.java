@@ -399,9 +399,7 @@ final class RemoteQueue<T> implements JobQueue<T> {
           return job.get();
         }
       } catch (BelfryException e) {
-        if (e instanceof RefusedException refused
-            && refused.reason() != Reason.UNAVAILABLE
-            && refused.reason() != Reason.OVERLOADED) {
+        if (!Failures.mayPass(e)) {
           throw e;
         }
         logger.warn("Still waiting for a job of queue {}: {}", name, e.getMessage());

@@ -264,6 +264,25 @@ class JobQueueTest extends WithNode {
     assertThat(stateOf("alive")).isEqualTo(JobState.SCHEDULED);
   }
 
+  @Test
+  void anIdThatCameAliveSinceTheListingIsNeitherDroppedNorFiredEarly() throws Exception {
+    relay.on(
+        SchedulerGrpc.getListJobsMethod(),
+        (request, node) -> {
+          var page = node.get();
+          queue.schedule(NewJob.of("revived", "x").withDelay(HOUR).replacing());
+          return page;
+        });
+    killJobs("revived", "dropped");
+    assertThat(queue.dropAllDead()).isEqualTo(1);
+    assertThat(stateOf("revived")).isEqualTo(JobState.SCHEDULED);
+
+    queue.cancel("revived");
+    killJobs("revived", "retried");
+    assertThat(queue.retryAllDead()).isEqualTo(1);
+    assertThat(stateOf("revived")).isEqualTo(JobState.SCHEDULED);
+  }
+
   private void killJobs(String... ids) throws InterruptedException {
     for (String id : ids) {
       queue.schedule(id, "x", NOW);

@@ -9,6 +9,7 @@ import io.belfry.v1.NackRequest;
 import io.belfry.v1.ReceiveRequest;
 import io.belfry.v1.ReceiveResponse;
 import io.belfry.v1.SchedulerGrpc;
+import io.grpc.Status;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -80,6 +81,73 @@ class WorkerTest extends WithNode {
     assertThat(queue.get("gives up").orElseThrow().attempts()).isEqualTo(1);
     assertThat(stateOf("later")).isEqualTo(JobState.SCHEDULED);
     assertThat(relay.seen(AckRequest.class)).isEmpty();
+  }
+
+  @Test
+  void aJobIsNotAckedWhenItsHandlersNackOrReleaseWasRefused() {
+    queue.configure(QueueSettings.unchanged().withMaxAttempts(1));
+    List.of("nacked", "released").forEach(id -> queue.schedule(id, "x", NOW));
+    Duration tooLong = Duration.ofDays(50_000);
+    queue.consume(
+        job -> {
+          var unused =
+              job.id().equals("nacked")
+                  ? job.nackAsync("later", tooLong)
+                  : job.releaseAsync(tooLong);
+        });
+    eventually().until(() -> queue.listDead().count() == 2);
+    assertThat(queue.listDead().map(job -> job.lastError().orElseThrow()))
+        .allMatch(error -> error.contains("the limit is 100 years"));
+  }
+
+  @Test
+  void anExceptionThatCannotBePrintedCostsNeitherTheJobNorTheThread() {
+    queue.configure(QueueSettings.unchanged().withMaxAttempts(1));
+    List.of("bad", "good").forEach(id -> queue.schedule(id, "x", NOW));
+    queue.consume(
+        job -> {
+          if (job.id().equals("bad")) {
+            throw new Unprintable();
+          }
+        });
+    eventually().until(() -> stateOf("bad") == JobState.DEAD && stateOf("good") == JobState.DONE);
+  }
+
+  private static final class Unprintable extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    @Override
+    public String getMessage() {
+      throw new StackOverflowError();
+    }
+  }
+
+  @Test
+  void anAckThatFailsIsSentAgainUntilTheWorkerCloses() throws Exception {
+    AtomicBoolean full = new AtomicBoolean(true);
+    relay.on(
+        SchedulerGrpc.getAckMethod(),
+        (request, node) -> {
+          if (full.get()) {
+            throw Status.RESOURCE_EXHAUSTED.asRuntimeException();
+          }
+          return node.get();
+        });
+    Supplier<Long> calls =
+        () ->
+            relay.seen(AckRequest.class).stream().map(AckRequest::getRequestId).distinct().count();
+    queue.schedule("a", "x", NOW);
+    Worker worker = queue.consume(WorkerOptions.defaults().withLease(HOUR), job -> {});
+    eventually().until(() -> calls.get() >= 2);
+    full.set(false);
+    eventually().until(() -> stateOf("a") == JobState.DONE);
+
+    long before = calls.get();
+    full.set(true);
+    queue.schedule("b", "x", NOW);
+    eventually().until(() -> calls.get() > before);
+    resultOf(worker.closeAsync());
+    assertThat(stateOf("b")).isEqualTo(JobState.LEASED);
   }
 
   @Test
