@@ -4,11 +4,15 @@ package io.belfry.node.store;
 final class StoreException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  /** The working copy is thrown away at each start, and the snapshot is checked then. */
+  private static final String ADVICE =
+      "; check the disk and its free space, then start the node again, and it will rebuild its state";
+
   StoreException(String doing, Exception cause) {
-    super("the state database failed while " + doing + ": " + cause.getMessage(), cause);
+    super("the state database failed while " + doing + ": " + cause.getMessage() + ADVICE, cause);
   }
 
   StoreException(String message) {
-    super(message);
+    super(message + ADVICE);
   }
 }

@@ -45,7 +45,8 @@ class DatabaseTest {
       bytes[3] ^= 1;
       Files.write(table, bytes);
 
-      assertThatThrownBy(() -> database.verify(checkpoint)).hasMessageContaining("checksum");
+      assertThatThrownBy(() -> database.verify(checkpoint))
+          .hasMessageContainingAll("checksum", "start the node again");
     }
   }
 
