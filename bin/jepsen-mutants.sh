@@ -11,7 +11,7 @@ Usage: jepsen-mutants.sh [NAME...]
 
 Shows that the fault tests catch real bugs. Applies each patch in jepsen-tests/mutants, or the named
 ones, to a scratch copy of the node, and runs the faults that the patch names. Exits with 1 unless
-the checker that the patch names reports a violation.
+the round runs to its end and the checker that the patch names reports a violation.
 END
 }
 
@@ -52,7 +52,8 @@ for patch in "${patches[@]}"; do
   status=0
   run_harness "$copy/classes:$SCRATCH/lib/*" --seed 1 --out "$out" \
     --faults "$(header Faults)" --minutes "$(header Minutes)" >"$out/output.txt" || status=$?
-  if [ "$status" -eq 1 ] && violation=$(grep "^  $(header Caught-by) (" "$out/output.txt"); then
+  if [ "$status" -eq 1 ] && ! grep -qE "^  (broke off:|coverage )" "$out/output.txt" &&
+    violation=$(grep "^  $(header Caught-by) (" "$out/output.txt"); then
     echo "caught $name:$violation"
   else
     echo "MISSED $name; see $out/output.txt"

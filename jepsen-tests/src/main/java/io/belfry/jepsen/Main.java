@@ -104,6 +104,7 @@ public final class Main implements Callable<Integer> {
     System.out.printf(
         "%d rounds failed. %d passed, with %s.%n",
         failedRounds, passedRounds, passed.describeSize());
+    System.out.println("Their faults: " + passed.faultCounts());
     passed.describeFailovers().forEach(System.out::println);
     return failedRounds == 0 ? 0 : VIOLATED;
   }

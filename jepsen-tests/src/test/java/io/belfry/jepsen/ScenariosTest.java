@@ -58,6 +58,6 @@ class ScenariosTest {
 
     System.out.println(result.describe());
     assertThat(result.passed()).as(result.describe()).isTrue();
-    assertThat(result.figures().faults()).isEqualTo(episodes.stream().mapToLong(List::size).sum());
+    assertThat(result.figures().faults().size()).isEqualTo(episodes.stream().mapToInt(List::size).sum());
   }
 }

@@ -10,11 +10,13 @@ public enum Checker {
   LOST("Nothing accepted is lost."),
   PHANTOM("Nothing is delivered that was not scheduled, or with another payload."),
   EARLY("Nothing is early."),
+  PASSED_OVER("A poll does not pass over a job that is due."),
   FINISHED("Nothing is delivered after CANCELLED or after a confirmed ack."),
   LEASES("Leases on one job never overlap, and fences rise."),
   REQUEST_ID("A request_id takes effect once."),
   LINEARIZABLE("Each id's history is linearizable against the sequential model."),
   LIMITS("A queue keeps to its pause, max_leased and max_rate."),
+  ERRORS("No call fails in a way that the contract rules out."),
   REPLICAS("Replicas end with identical state."),
   EXITS("Only a damaged node stops by itself, and it says what to do."),
   LIVENESS("Work resumes after each heal, and the queues drain."),
@@ -45,15 +47,17 @@ public enum Checker {
       case LOST -> LostJobs.check(evidence, found);
       case PHANTOM -> Deliveries.checkContent(evidence, found);
       case EARLY -> Deliveries.checkTimes(evidence, found);
+      case PASSED_OVER -> PassedOver.check(evidence, found);
+      case ERRORS -> Errors.check(evidence.history(), found);
       case FINISHED -> Deliveries.checkFinished(evidence, found);
       case LEASES -> Leases.check(evidence, found);
-      case REQUEST_ID -> RequestIds.check(evidence.history(), found);
+      case REQUEST_ID -> RequestIds.check(evidence, found);
       case LINEARIZABLE -> Linearizability.check(evidence, Linearizability.BUDGET, found);
       case LIMITS -> QueueLimits.check(evidence, found);
       case REPLICAS -> Nodes.checkReplicas(evidence.history(), found);
       case EXITS -> Nodes.checkExits(evidence.history(), found);
       case LIVENESS -> Liveness.check(evidence, found);
-      case COVERAGE -> Coverage.check(evidence.history(), found);
+      case COVERAGE -> Coverage.check(evidence, found);
     }
     return new Verdict(this, found);
   }

@@ -14,6 +14,9 @@ import java.util.Set;
 
 /** Every accepted job must be acked, removed on request, or still there at the end. */
 final class LostJobs {
+  /** A job that died of more attempts than this that no consumer saw counts as lost. */
+  private static final int MAX_LOST_REPLIES = 10;
+
   private LostJobs() {}
 
   static void check(Evidence evidence, List<Violation> found) {
@@ -29,7 +32,7 @@ final class LostJobs {
                     && (scheduled.accepted() || storedBatches.contains(event.call())))
                 || (event instanceof Event.Gathered gathered && gathered.accepted());
         if (accepted
-            && job.events().stream().noneMatch(other -> accountsFor(other, event, evidence))) {
+            && job.events().stream().noneMatch(other -> accountsFor(other, event, job, evidence))) {
           List<Event> proof = new ArrayList<>(List.of(event));
           Event last = job.events().get(job.events().size() - 1);
           if (!last.equals(event)) {
@@ -60,7 +63,7 @@ final class LostJobs {
     return batches;
   }
 
-  private static boolean accountsFor(Event other, Event stored, Evidence evidence) {
+  private static boolean accountsFor(Event other, Event stored, JobHistory job, Evidence evidence) {
     if (other.call().precedes(stored.call())) {
       return false;
     }
@@ -70,7 +73,9 @@ final class LostJobs {
       return !ack.stale() && (series || Deliveries.carries(ack.lease().getJob(), stored));
     }
     if (other instanceof Event.Seen seen) {
-      return !seen.withPayload() && seen.call().startUs() >= evidence.history().drainedUs();
+      return !seen.withPayload()
+          && seen.call().startUs() >= evidence.history().drainedUs()
+          && seen.job().getAttempts() - job.all(Event.Delivered.class).size() <= MAX_LOST_REPLIES;
     }
     return mayRemove(other) && !other.equals(stored);
   }

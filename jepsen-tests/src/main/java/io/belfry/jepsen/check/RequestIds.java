@@ -1,12 +1,16 @@
 package io.belfry.jepsen.check;
 
 import io.belfry.jepsen.history.Call;
-import io.belfry.jepsen.history.History;
+import io.belfry.jepsen.history.Event;
+import io.belfry.jepsen.history.JobHistory;
 import io.belfry.jepsen.history.Repeats;
 import io.belfry.v1.Delivery;
 import io.belfry.v1.ReceiveResponse;
 import io.grpc.Status;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -18,8 +22,9 @@ final class RequestIds {
 
   private RequestIds() {}
 
-  static void check(History history, List<Violation> found) {
-    for (List<Call> group : Repeats.groups(history.calls())) {
+  static void check(Evidence evidence, List<Violation> found) {
+    Map<String, List<Call>> repeatedPolls = new HashMap<>();
+    for (List<Call> group : Repeats.groups(evidence.history().calls())) {
       List<Call> known =
           group.stream()
               .filter(call -> call.endUs() - group.get(0).startUs() < REMEMBERED_US)
@@ -33,6 +38,20 @@ final class RequestIds {
           String message = "the repeat of %s %s was taken for a new call";
           found.add(
               Violation.of(message.formatted(first.method(), first.requestId()), first, repeat));
+        } else if (repeat.response() instanceof ReceiveResponse) {
+          repeatedPolls.computeIfAbsent(first.requestId(), unused -> new ArrayList<>()).add(repeat);
+        }
+      }
+    }
+    for (JobHistory job : evidence.jobs()) {
+      for (Event.Delivered lease : job.all(Event.Delivered.class)) {
+        for (Call repeat : repeatedPolls.getOrDefault(lease.call().requestId(), List.of())) {
+          if (lease.call().precedes(repeat)
+              && !receipts(repeat).contains(lease.delivery().getReceipt())
+              && Leases.stillHeld(job, lease, repeat.endUs(), evidence.clock())) {
+            String what = "was missing from a repeated poll although its lease held";
+            found.add(Violation.of(job, what, lease, new Event.NotPending(repeat)));
+          }
         }
       }
     }

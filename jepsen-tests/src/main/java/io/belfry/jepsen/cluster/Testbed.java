@@ -31,12 +31,17 @@ public final class Testbed implements AutoCloseable {
   private final Set<NodeProcess> down = new HashSet<>();
   private final Set<NodeProcess> damaged = new HashSet<>();
   private final int[] logLengthsAtLaunch;
+
+  /** Fewer timers than pending jobs, so that windows are paged in from the store. */
+  private final boolean fewTimers;
+
   private long offsetMs;
   private long greatestOffsetMs;
 
   public Testbed(int size, Path directory, long seed, Recorder recorder)
       throws IOException, InterruptedException {
     this.recorder = recorder;
+    fewTimers = seed % 2 == 0;
     logLengthsAtLaunch = new int[size];
     // The shim compares paths as the kernel reports them.
     Path real = Files.createDirectories(directory).toRealPath();
@@ -53,6 +58,9 @@ public final class Testbed implements AutoCloseable {
       node.mainClass(NodeLauncher.class)
           .jvmOptions("-D" + NodeLauncher.CLOCK_FILE_PROPERTY + "=" + clockFile)
           .settings("raft.snapshot-log-size = 256KiB", "memory.write-cache = 1MiB");
+      if (fewTimers) {
+        node.settings("memory.max-timers = 1000");
+      }
       Files.createDirectories(disk(node).control());
       if (DiskShim.obstacle().isEmpty()) {
         disk(node).environment().forEach(node::environment);

@@ -22,6 +22,21 @@ final class ClockFaults {
     return stepOne(scene, scene.follower());
   }
 
+  /** The old leader wakes with a wrong clock, believing that it still leads. */
+  static String stepPausedLeader(Scene scene) throws IOException, InterruptedException, NoBite {
+    NodeProcess leader = scene.leader();
+    leader.pause();
+    Duration step = anyStep(scene);
+    SteppedClock clock = step(scene, leader, step);
+    try {
+      var unused = scene.awaitSuccessor(leader);
+    } finally {
+      leader.resume();
+    }
+    scene.await(leader + " to read its clock", clock::wasRead);
+    return leader + " was deposed in its sleep, and woke to a clock stepped by " + step;
+  }
+
   static String stepAll(Scene scene) throws IOException, InterruptedException, NoBite {
     Duration step = anyStep(scene);
     scene.testbed.stepAllClocks(step.toMillis());
@@ -34,12 +49,17 @@ final class ClockFaults {
   private static String stepOne(Scene scene, NodeProcess node)
       throws IOException, InterruptedException, NoBite {
     Duration step = anyStep(scene);
+    SteppedClock clock = step(scene, node, step);
+    scene.await(node + " to read its clock", clock::wasRead);
+    return node + " read a clock stepped by " + step;
+  }
+
+  private static SteppedClock step(Scene scene, NodeProcess node, Duration step) {
     SteppedClock clock = scene.testbed.clock(node);
     scene.begin();
     clock.step(step.toMillis());
     scene.onHeal(() -> clock.step(-step.toMillis()));
-    scene.await(node + " to read its clock", clock::wasRead);
-    return node + " read a clock stepped by " + step;
+    return clock;
   }
 
   private static Duration anyStep(Scene scene) {

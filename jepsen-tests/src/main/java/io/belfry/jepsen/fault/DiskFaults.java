@@ -3,6 +3,7 @@ package io.belfry.jepsen.fault;
 import io.belfry.jepsen.cluster.DataLayout;
 import io.belfry.jepsen.cluster.Disk;
 import io.belfry.jepsen.fault.Scene.NoBite;
+import io.belfry.jepsen.history.Call;
 import io.belfry.testkit.NodeProcess;
 import io.grpc.Status;
 import java.io.Closeable;
@@ -14,6 +15,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Collections;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import com.google.common.collect.Lists;
 import java.util.regex.Pattern;
 
 /** Lost, damaged and full disks. Each returns what showed that it bit. */
@@ -22,16 +27,17 @@ final class DiskFaults {
   private static final Pattern DATA_FILE =
       Pattern.compile("\\d+\\.(sst|log|blob)|MANIFEST-\\d+|manifest");
 
+  private static final int DAMAGE_TRIES = 8;
   private static final int FLIPPED_BITS = 4;
 
-  /** Something done to the files of a node that is down. */
+  /** Something done to the victim's files, which returns what it was. */
   private interface Damage {
-    String apply() throws IOException, NoBite;
+    String apply() throws IOException, InterruptedException, NoBite;
   }
 
   private DiskFaults() {}
 
-  static String wipe(Scene scene) throws IOException, NoBite {
+  static String wipe(Scene scene) throws IOException, InterruptedException, NoBite {
     return whileDown(scene, () -> wipeVictim(scene));
   }
 
@@ -39,27 +45,63 @@ final class DiskFaults {
     return asOnlyWitness(scene, () -> wipeVictim(scene));
   }
 
-  static String damageLog(Scene scene) throws IOException, NoBite {
-    return whileDown(scene, () -> damage(scene, new DataLayout(scene.victim).log(), DATA_FILE));
+  static String damageLog(Scene scene) throws IOException, InterruptedException, NoBite {
+    Path log = new DataLayout(scene.victim).log();
+    return untilNoticed(scene, () -> whileDown(scene, () -> damageAny(scene, log)));
   }
 
   static String damageWitnessLog(Scene scene) throws IOException, InterruptedException, NoBite {
-    return asOnlyWitness(scene, () -> damage(scene, new DataLayout(scene.victim).log(), DATA_FILE));
+    Path log = new DataLayout(scene.victim).log();
+    // The witnessed jobs are in the newest segment.
+    return asOnlyWitness(scene, () -> damageLast(scene, dataFiles(log)));
   }
 
   static String damageSnapshot(Scene scene) throws IOException, InterruptedException, NoBite {
     DataLayout layout = new DataLayout(scene.victim);
     scene.await("a snapshot", () -> layout.snapshotIndex() > 0);
-    return whileDown(scene, () -> damage(scene, layout.snapshot(), DATA_FILE));
+    return untilNoticed(scene, () -> whileDown(scene, () -> damageAny(scene, layout.snapshot())));
+  }
+
+  /** Damages the leader's snapshot just before a follower needs it. */
+  static String damageSentSnapshot(Scene scene) throws IOException, InterruptedException, NoBite {
+    return untilNoticed(
+        scene,
+        () -> {
+          ProcessFaults.makeLead(scene, scene.victim);
+          NodeProcess follower = scene.oneOf(scene.testbed.others(scene.victim));
+          try (Closeable cut = ProcessFaults.leaveBehind(scene, follower)) {
+            return damageAny(scene, new DataLayout(scene.victim).snapshot()) + " as " + follower + " needed it";
+          }
+        });
   }
 
   /** A node discards its state database when it starts, so this damage is done while it runs. */
   static String damageState(Scene scene) throws IOException, InterruptedException, NoBite {
     DataLayout layout = new DataLayout(scene.victim);
     scene.await("a snapshot", () -> layout.snapshotIndex() > 0);
-    String damage = damage(scene, layout.state(), DATA_FILE);
-    Thread.sleep(2000);
-    return whileDown(scene, () -> damage);
+    return untilNoticed(
+        scene,
+        () -> {
+          String damage = damageAny(scene, layout.state());
+          Thread.sleep(2000);
+          return whileDown(scene, () -> damage);
+        });
+  }
+
+  /** Damage can fall on bytes that are never read again, so it is done until the node says so. */
+  private static String untilNoticed(Scene scene, Damage damage)
+      throws IOException, InterruptedException, NoBite {
+    for (int i = 0; i < DAMAGE_TRIES; i++) {
+      int logLength = scene.victim.log().length();
+      BooleanSupplier noticed = () -> scene.victim.log().indexOf("is damaged", logLength) >= 0;
+      String evidence = damage.apply();
+      scene.await(
+          scene.victim + " to start", () -> noticed.getAsBoolean() || scene.victim.view().isPresent());
+      if (scene.within(Duration.ofSeconds(3), noticed)) {
+        return evidence + ", and the node said so";
+      }
+    }
+    throw new NoBite(scene.victim + " to report damage");
   }
 
   static String fill(Scene scene) throws IOException, InterruptedException, NoBite {
@@ -67,13 +109,13 @@ final class DiskFaults {
     disk.fill();
     scene.onHeal(
         () -> {
-          // Whether or not it has stopped by now, an operator would restart it.
           scene.testbed.kill(List.of(scene.victim));
           disk.makeRoom();
           scene.testbed.restart(List.of(scene.victim));
         });
     scene.await("a write to fail", disk::hasRefusedAWrite);
-    return "a write on " + scene.victim + " failed for want of space";
+    scene.await(scene.victim + " to stop", () -> !scene.victim.isRunning());
+    return "a write on " + scene.victim + " failed for want of space, and it stopped";
   }
 
   static String runLow(Scene scene) throws IOException, InterruptedException, NoBite {
@@ -88,7 +130,7 @@ final class DiskFaults {
     return "new jobs were refused";
   }
 
-  private static String whileDown(Scene scene, Damage damage) throws IOException, NoBite {
+  private static String whileDown(Scene scene, Damage damage) throws IOException, InterruptedException, NoBite {
     scene.kill(List.of(scene.victim));
     String evidence = damage.apply();
     scene.testbed.restart(List.of(scene.victim));
@@ -109,7 +151,7 @@ final class DiskFaults {
       scene.begin();
       Thread.sleep(1000);
       scene.await(
-          "jobs to be stored", () -> scene.calls().stream().anyMatch(Nemesis::isAnsweredSchedule));
+          "jobs to be stored", () -> scene.calls().stream().anyMatch(Call::storedJobs));
       scene.kill(scene.testbed.nodes().stream().filter(node -> !behind.contains(node)).toList());
       evidence = damage.apply();
     }
@@ -124,12 +166,21 @@ final class DiskFaults {
     return scene.victim + " lost its data directory";
   }
 
-  private static String damage(Scene scene, Path directory, Pattern names)
-      throws IOException, NoBite {
+  private static List<Path> dataFiles(Path directory) throws IOException {
     List<Path> files = new ArrayList<>(Disk.files(directory));
-    files.removeIf(file -> !names.matcher(file.getFileName().toString()).matches());
-    while (!files.isEmpty()) {
-      Path file = files.remove(scene.random.nextInt(files.size()));
+    files.removeIf(file -> !DATA_FILE.matcher(file.getFileName().toString()).matches());
+    return files;
+  }
+
+  private static String damageAny(Scene scene, Path directory) throws IOException, NoBite {
+    List<Path> files = dataFiles(directory);
+    Collections.shuffle(files, scene.random);
+    return damageLast(scene, files);
+  }
+
+  /** Damages the last of the files that is not empty. */
+  private static String damageLast(Scene scene, List<Path> files) throws IOException, NoBite {
+    for (Path file : Lists.reverse(files)) {
       try (FileChannel channel =
           FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
         if (channel.size() > 0) {
@@ -142,7 +193,7 @@ final class DiskFaults {
         // Another file will do.
       }
     }
-    throw new NoBite("a file to damage in " + directory);
+    throw new NoBite("a file to damage");
   }
 
   private static String flipBits(Scene scene, FileChannel file) throws IOException {

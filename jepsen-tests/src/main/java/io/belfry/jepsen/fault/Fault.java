@@ -33,6 +33,7 @@ public enum Fault {
   LOST_REPLIES("network", MINORITY),
   CLOCK_LEADER("clock", MINORITY),
   CLOCK_FOLLOWER("clock", MINORITY),
+  CLOCK_PAUSED_LEADER("clock", MINORITY),
   CLOCK_ALL("clock", MILD),
   POWER_CUT("power", CRASH),
   WIPE("disk", MINORITY),
@@ -41,6 +42,7 @@ public enum Fault {
   DAMAGE_WITNESS_LOG("disk", ALONE),
   DAMAGE_STATE("disk", MINORITY),
   DAMAGE_SNAPSHOT("disk", MINORITY),
+  DAMAGE_SENT_SNAPSHOT("disk", ALONE),
   DISK_FULL("disk", MINORITY),
   DISK_LOW("disk", MINORITY);
 
@@ -99,14 +101,6 @@ public enum Fault {
     return this == POWER_CUT || this == DISK_FULL || this == DISK_LOW;
   }
 
-  /** Whether it takes the leader, and only the leader, out of service. */
-  public boolean forcesFailover() {
-    return this == KILL_LEADER
-        || this == PAUSE_LEADER
-        || this == ISOLATE_LEADER
-        || this == CLOCK_LEADER;
-  }
-
   Reach reach() {
     return reach;
   }
@@ -135,6 +129,8 @@ public enum Fault {
       case LOST_REPLIES -> NetworkFaults.loseReplies(scene);
       case CLOCK_LEADER -> ClockFaults.stepLeader(scene);
       case CLOCK_FOLLOWER -> ClockFaults.stepFollower(scene);
+      case CLOCK_PAUSED_LEADER -> ClockFaults.stepPausedLeader(scene);
+      case DAMAGE_SENT_SNAPSHOT -> DiskFaults.damageSentSnapshot(scene);
       case CLOCK_ALL -> ClockFaults.stepAll(scene);
       case POWER_CUT -> ProcessFaults.cutPower(scene);
       case WIPE -> DiskFaults.wipe(scene);

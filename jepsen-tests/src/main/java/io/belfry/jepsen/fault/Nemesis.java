@@ -1,5 +1,6 @@
 package io.belfry.jepsen.fault;
 
+import io.belfry.jepsen.check.Failover;
 import io.belfry.jepsen.check.Liveness;
 import io.belfry.jepsen.cluster.Testbed;
 import io.belfry.jepsen.history.Call;
@@ -20,8 +21,6 @@ import java.util.stream.Collectors;
 
 /** Applies episodes of faults, heals them, and waits for the cluster to be whole again. */
 public final class Nemesis {
-  private static final Duration FAILOVER_WAIT = Duration.ofSeconds(15);
-
   private record Applied(Fault fault, Scene scene, boolean bit, String evidence) {}
 
   private final Testbed testbed;
@@ -36,13 +35,6 @@ public final class Nemesis {
     victim = testbed.nodes().get(random.nextInt(testbed.nodes().size()));
   }
 
-  /** Whether the call stored jobs, which takes a leader and a majority. */
-  public static boolean isAnsweredSchedule(Call call) {
-    return call.answered()
-        && (call.request() instanceof ScheduleRequest
-            || call.request() instanceof ScheduleBatchRequest);
-  }
-
   public void run(List<Fault> episode) throws IOException, InterruptedException {
     Deque<Applied> applied = new ArrayDeque<>();
     try {
@@ -50,12 +42,12 @@ public final class Nemesis {
         applied.push(apply(fault));
         Thread.sleep(random.nextInt(500));
       }
-      if (episode.size() == 1 && episode.get(0).forcesFailover()) {
+      if (episode.size() == 1 && Failover.FAULTS.contains(episode.get(0).label())) {
         // Healing first would cut short the failover that is being timed.
         Scene after = newScene();
         var unused =
             after.within(
-                FAILOVER_WAIT, () -> after.calls().stream().anyMatch(Nemesis::isAnsweredSchedule));
+                Liveness.FAILOVER_BOUND, () -> after.calls().stream().anyMatch(Call::storedJobs));
       }
       Thread.sleep(500 + random.nextInt(1000));
     } finally {

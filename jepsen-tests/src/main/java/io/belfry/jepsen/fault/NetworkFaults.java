@@ -17,8 +17,8 @@ final class NetworkFaults {
   /** More entries than a follower on a sound link trails by. */
   private static final long BEHIND_ENTRIES = 50;
 
-  private static final int MIN_FLAPS = 3;
-  private static final int MAX_FLAPS = 40;
+  private static final int MIN_BURSTS = 3;
+  private static final int MAX_BURSTS = 40;
 
   private NetworkFaults() {}
 
@@ -56,14 +56,14 @@ final class NetworkFaults {
 
   static String flap(Scene scene) throws IOException, InterruptedException, NoBite {
     long term = greatestTerm(scene);
-    for (int flaps = 1; flaps <= MAX_FLAPS; flaps++) {
+    for (int flaps = 1; flaps <= MAX_BURSTS; flaps++) {
       NodeProcess target =
           scene.testbed.cluster().leader().orElseGet(() -> scene.oneOf(scene.testbed.nodes()));
       try (Closeable cut = scene.isolate(List.of(target))) {
         Thread.sleep(200 + scene.random.nextInt(1000));
       }
       Thread.sleep(100 + scene.random.nextInt(400));
-      if (flaps >= MIN_FLAPS && greatestTerm(scene) > term) {
+      if (flaps >= MIN_BURSTS && greatestTerm(scene) > term) {
         return "the leader's links went down " + flaps + " times, and the term rose";
       }
     }
@@ -79,7 +79,7 @@ final class NetworkFaults {
     scene.await(
         "writes to take " + latencyMs + " ms",
         () -> {
-          List<Call> writes = scene.calls().stream().filter(Nemesis::isAnsweredSchedule).toList();
+          List<Call> writes = scene.calls().stream().filter(Call::storedJobs).toList();
           return !writes.isEmpty()
               && writes.stream().allMatch(w -> w.endUs() - w.startUs() >= latencyMs * 1000);
         });
@@ -97,14 +97,16 @@ final class NetworkFaults {
     Network network = scene.testbed.network();
     List<Network.Flow> flows = new ArrayList<>(network.repliesToClients());
     flows.addAll(network.from(scene.testbed.nodes(), scene.testbed.nodes()));
-    for (int i = 0; i < 3; i++) {
-      Thread.sleep(scene.random.nextInt(400));
+    for (int bursts = 1; bursts <= MAX_BURSTS; bursts++) {
       try (Closeable resets = scene.harm(flows, Harm.RESET)) {
         Thread.sleep(150);
       }
+      Thread.sleep(100 + scene.random.nextInt(400));
+      if (bursts >= MIN_BURSTS && scene.calls().stream().anyMatch(call -> call.tries() > 1)) {
+        return "calls broke off in " + bursts + " bursts of resets, and were sent again";
+      }
     }
-    scene.await("a call to fail", () -> scene.calls().stream().anyMatch(call -> call.tries() > 1));
-    return "calls broke off and were sent again";
+    throw new NoBite("a call to break off");
   }
 
   static String loseReplies(Scene scene) throws IOException, InterruptedException, NoBite {
@@ -116,7 +118,7 @@ final class NetworkFaults {
         "the log to grow while no write is answered",
         () ->
             scene.testbed.greatestAppliedIndex() > index
-                && scene.calls().stream().noneMatch(Nemesis::isAnsweredSchedule));
+                && scene.calls().stream().noneMatch(Call::storedJobs));
     return "the log grew while no write was answered";
   }
 

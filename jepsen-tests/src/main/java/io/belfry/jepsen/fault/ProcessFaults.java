@@ -88,7 +88,7 @@ final class ProcessFaults {
     NodeProcess node = scene.follower();
     Network network = scene.testbed.network();
     for (int i = 0; i < SNAPSHOT_TRIES; i++) {
-      leaveBehind(scene, node);
+      leaveBehind(scene, node).close();
       try (Closeable slow =
           scene.harm(
               network.from(scene.testbed.nodes(), List.of(node)), Network.Harm.throttle(200))) {
@@ -101,42 +101,47 @@ final class ProcessFaults {
     throw new NoBite("a kill before the install was over");
   }
 
-  /** Has a follower catch up by snapshot, then kills leaders until it is the one that leads. */
+  /** Has a follower catch up by snapshot, and then lead. */
   static String leadAfterInstall(Scene scene) throws IOException, InterruptedException, NoBite {
     NodeProcess node = scene.follower();
-    leaveBehind(scene, node);
+    leaveBehind(scene, node).close();
     long index = scene.testbed.greatestAppliedIndex();
     scene.await(
         node + " to install a snapshot",
         () -> node.view().filter(view -> view.getAppliedIndex() >= index).isPresent());
+    makeLead(scene, node);
+    return node + " installed a snapshot and then led";
+  }
+
+  /** Cuts off one leader after another until the node wins an election. */
+  static void makeLead(Scene scene, NodeProcess node)
+      throws IOException, InterruptedException, NoBite {
     long deadlineUs = scene.recorder.nowUs() + 2 * Scene.BITE_LIMIT.toNanos() / 1000;
-    while (scene.recorder.nowUs() < deadlineUs) {
-      NodeProcess leader = scene.leader();
-      if (leader.equals(node)) {
-        return node + " installed a snapshot and then led";
+    for (NodeProcess leader = scene.leader(); !leader.equals(node); leader = scene.leader()) {
+      if (scene.recorder.nowUs() > deadlineUs) {
+        throw new NoBite(node + " to win an election");
       }
       try (Closeable cut = scene.isolate(List.of(leader))) {
         var unused = scene.awaitSuccessor(leader);
       }
       Thread.sleep(500);
     }
-    throw new NoBite(node + " to win an election");
   }
 
-  /** Cuts a node off until the others have dropped the part of the log that it needs. */
-  private static void leaveBehind(Scene scene, NodeProcess node)
+  /** Cuts a node off, and returns the cut once the others have dropped the log that it needs. */
+  static Closeable leaveBehind(Scene scene, NodeProcess node)
       throws IOException, InterruptedException, NoBite {
-    try (Closeable cut = scene.isolate(List.of(node))) {
-      // The log is cut only up to the snapshot before the newest.
-      for (int snapshots = 0; snapshots < 2; snapshots++) {
-        long index = scene.testbed.greatestAppliedIndex();
-        scene.await(
-            "the others to take a snapshot",
-            () ->
-                scene.testbed.others(node).stream()
-                    .allMatch(other -> new DataLayout(other).snapshotIndex() > index));
-      }
+    Closeable cut = scene.isolate(List.of(node));
+    // The log is cut only up to the snapshot before the newest.
+    for (int snapshots = 0; snapshots < 2; snapshots++) {
+      long index = scene.testbed.greatestAppliedIndex();
+      scene.await(
+          "the others to take a snapshot",
+          () ->
+              scene.testbed.others(node).stream()
+                  .allMatch(other -> new DataLayout(other).snapshotIndex() > index));
     }
+    return cut;
   }
 
   private static boolean killInSnapshot(Scene scene, NodeProcess node, Path unfinished)

@@ -3,6 +3,7 @@ package io.belfry.jepsen.history;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import io.belfry.v1.ScheduleBatchRequest;
+import io.belfry.v1.ScheduleRequest;
 import io.grpc.Status;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,9 @@ public record Call(
   /** The Java client does not tell how often it tried. */
   public static final int UNSEEN_TRIES = 0;
 
+  /** The client name under which the Java client's worker is recorded. */
+  public static final String WORKER = "worker";
+
   /** What the caller learned. */
   public enum Outcome {
     ANSWERED,
@@ -49,6 +53,12 @@ public record Call(
 
   public boolean answered() {
     return code == Status.Code.OK;
+  }
+
+  /** Whether it is an answered Schedule or ScheduleBatch, which takes a leader and a majority. */
+  public boolean storedJobs() {
+    return answered()
+        && (request instanceof ScheduleRequest || request instanceof ScheduleBatchRequest);
   }
 
   public boolean unknown() {

@@ -20,6 +20,10 @@ public record History(
     return drainedUs != Long.MAX_VALUE;
   }
 
+  public long lastHealUs() {
+    return faults.stream().mapToLong(FaultSpan::endUs).max().orElse(0);
+  }
+
   public long endUs() {
     return calls.stream().mapToLong(Call::endUs).max().orElse(0);
   }

@@ -110,7 +110,7 @@ public final class Report {
     for (Call call : history.calls()) {
       double ms = (call.endUs() - call.startUs()) / 1e3;
       // A poll waits on purpose, and a worker's ack is not seen.
-      if (call.request() instanceof ReceiveRequest || call.client().equals("worker")) {
+      if (call.request() instanceof ReceiveRequest || call.client().equals(Call.WORKER)) {
         continue;
       }
       if (call.unknown()) {

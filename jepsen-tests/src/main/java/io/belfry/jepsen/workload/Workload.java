@@ -4,6 +4,7 @@ import static io.belfry.jepsen.history.Times.duration;
 
 import io.belfry.client.Belfry;
 import io.belfry.client.Worker;
+import io.belfry.jepsen.history.Call;
 import io.belfry.jepsen.history.Recorder;
 import io.belfry.v1.QueueSettings;
 import io.belfry.v1.ReceiveRequest;
@@ -97,7 +98,7 @@ public final class Workload implements AutoCloseable {
     every(400, new Consumer(client("limited-2"), limitedPoll, 25));
 
     every(500, new Producers(WORKED).inBatches(client("feeder"), 3));
-    worker = client("worker").caller.consume(WORKED);
+    worker = client(Call.WORKER).caller.consume(WORKED);
 
     every(400, new QueueDeleter(stub("deleter-1"), queues));
     every(400, new QueueDeleter(client("deleter-2"), queues));

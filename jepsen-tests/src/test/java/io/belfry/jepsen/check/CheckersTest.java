@@ -23,6 +23,8 @@ import io.belfry.v1.ScheduleResponse;
 import io.belfry.v1.UpdateQueueRequest;
 import io.grpc.Status;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each checker against histories known to be bad, and against their innocent neighbours. */
 class CheckersTest {
@@ -343,6 +345,82 @@ class CheckersTest {
     rejects(Checker.LIVENESS, "broke off");
     story.drained(job);
     rejects(Checker.LIVENESS, "still pending");
+  }
+
+  @Test
+  void aPollDoesNotComeBackEmptyWhileAJobIsOverdue() {
+    Job.Builder job = story.schedule("a", "p", 1000);
+    story.answered(Story.poll(), ReceiveResponse.newBuilder());
+    story.at(9000);
+    story.deliver(job, 1);
+    accepts(Checker.PASSED_OVER);
+    story.at(5000);
+    story.answered(Story.poll(), ReceiveResponse.newBuilder());
+    rejects(Checker.PASSED_OVER, "job a");
+  }
+
+  @Test
+  void aPollDoesNotTakeALaterJobFirst() {
+    Job.Builder early = story.schedule("a", "p", 1000);
+    Job.Builder late = story.schedule("b", "q", 5000);
+    story.at(6000);
+    story.deliver(late, 1);
+    story.deliver(early, 2);
+    rejects(Checker.PASSED_OVER, "job a");
+  }
+
+  @Test
+  void aRepeatedPollReturnsTheLeasesThatHold() {
+    var poll = Story.poll().setRequestId("r");
+    Delivery lease = story.lease(story.schedule("a", "p", 0), 1);
+    story.answered(poll, ReceiveResponse.newBuilder().addDeliveries(lease));
+    story.at(5000);
+    story.answered(poll, ReceiveResponse.newBuilder());
+    accepts(Checker.REQUEST_ID);
+    story.at(500);
+    story.answered(poll, ReceiveResponse.newBuilder());
+    rejects(Checker.REQUEST_ID, "although its lease held");
+  }
+
+  @Test
+  void aJobThatDiesWithoutReachingAnyoneIsLost() {
+    story.drained(story.schedule("a", "p", 0).setState(JobState.JOB_STATE_DEAD).setAttempts(20));
+    rejects(Checker.LOST, "job a");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"INTERNAL", "UNKNOWN", "INVALID_ARGUMENT", "RESOURCE_EXHAUSTED"})
+  void aValidCallIsNotRefusedWithoutCause(Status.Code code) {
+    story.unknown(Story.request("a", "p", 0));
+    accepts(Checker.ERRORS);
+    story.failed(Story.request("b", "q", 0), code);
+    rejects(Checker.ERRORS, code.name());
+  }
+
+  @Test
+  void aLoneFailoverHasATighterBound() {
+    story.ack(story.deliver(story.schedule("before", "p", 0), 1));
+    story.faults.add(new FaultSpan("kill-leader", 100_000, 1_000_000, true, "died"));
+    story.at(20_000);
+    story.ack(story.deliver(story.schedule("after", "q", 0), 2));
+    story.drained();
+    rejects(Checker.LIVENESS, "the failover after kill-leader");
+  }
+
+  @Test
+  void theWorkerMustResumeToo() {
+    story.faults.add(new FaultSpan("bridge", 0, 1000, true, "seen"));
+    story.faults.add(new FaultSpan("bridge", 70_000_000, 71_000_000, true, "seen"));
+    assertThat(story.violations(Checker.LIVENESS)).anyMatch(text -> text.contains("the worker"));
+  }
+
+  @Test
+  void aLongRoundMustShowEachPartOfTheContract() {
+    story.faults.add(new FaultSpan("bridge", 0, 1, true, "seen"));
+    for (int i = 0; i < 5000; i++) {
+      story.answered(Story.poll(), ReceiveResponse.newBuilder());
+    }
+    rejects(Checker.COVERAGE, "the round had no ");
   }
 
   @Test

@@ -1,0 +1,43 @@
+package io.belfry.jepsen.check;
+
+import io.belfry.jepsen.history.Call;
+import io.belfry.jepsen.history.History;
+import io.belfry.jepsen.history.Repeats;
+import java.util.List;
+
+/** The workload's requests are valid, so only a few errors may answer them. */
+final class Errors {
+  /** A node looks at its free space only now and then. */
+  private static final long DISK_CHECK_US = 15_000_000;
+
+  private Errors() {}
+
+  static void check(History history, List<Violation> found) {
+    for (List<Call> group : Repeats.groups(history.calls())) {
+      for (Call call : group) {
+        boolean altered = !call.request().equals(group.get(0).request());
+        boolean throughClient = call.tries() == Call.UNSEEN_TRIES;
+        boolean allowed =
+            switch (call.code()) {
+              case OK, UNAVAILABLE, DEADLINE_EXCEEDED, NOT_FOUND, FAILED_PRECONDITION -> true;
+              case INVALID_ARGUMENT -> altered;
+              case RESOURCE_EXHAUSTED -> followsADiskFault(history, call);
+              case ABORTED -> throughClient;
+              // A bare stub records either refusal as unknown if it followed a failed try.
+              case UNKNOWN ->
+                  throughClient || (call.tries() > 1 && (altered || followsADiskFault(history, call)));
+              default -> false;
+            };
+        if (!allowed) {
+          found.add(Violation.of(call.method() + " failed with " + call.code(), call));
+        }
+      }
+    }
+  }
+
+  private static boolean followsADiskFault(History history, Call call) {
+    return history.faults().stream()
+        .filter(fault -> fault.name().startsWith("disk-"))
+        .anyMatch(f -> f.startUs() < call.endUs() && call.startUs() < f.endUs() + DISK_CHECK_US);
+  }
+}
