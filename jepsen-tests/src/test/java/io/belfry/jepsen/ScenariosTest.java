@@ -58,6 +58,7 @@ class ScenariosTest {
 
     System.out.println(result.describe());
     assertThat(result.passed()).as(result.describe()).isTrue();
-    assertThat(result.figures().faults().size()).isEqualTo(episodes.stream().mapToInt(List::size).sum());
+    assertThat(result.figures().faults().size())
+        .isEqualTo(episodes.stream().mapToInt(List::size).sum());
   }
 }

@@ -1,15 +1,15 @@
 package io.belfry.jepsen.check;
 
 import io.belfry.jepsen.history.Call;
+import io.belfry.jepsen.history.Event;
 import io.belfry.jepsen.history.FaultSpan;
 import io.belfry.jepsen.history.History;
-import io.belfry.jepsen.history.Event;
 import io.belfry.v1.CancelResponse;
 import io.belfry.v1.UpdateQueueRequest;
-import java.util.function.Predicate;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Fails a round that showed too little for its other verdicts to mean much. */
@@ -61,7 +61,11 @@ final class Coverage {
     expected.put("confirmed ack", e -> e instanceof Event.Acked use && use.confirmed());
     expected.put("confirmed nack", e -> e instanceof Event.Nacked use && use.confirmed());
     expected.put("confirmed extension", e -> e instanceof Event.Extended use && use.confirmed());
-    expected.put("CANCELLED job", e -> e instanceof Event.Cancelled c && c.answer() == CancelResponse.Outcome.OUTCOME_CANCELLED);
+    expected.put(
+        "CANCELLED job",
+        e ->
+            e instanceof Event.Cancelled c
+                && c.answer() == CancelResponse.Outcome.OUTCOME_CANCELLED);
     expected.put("complete gather", e -> e instanceof Event.Delivered d && d.job().getComplete());
     expected.put("occurrence", e -> e instanceof Event.Delivered d && d.job().hasOccurrenceTime());
     long lastHealUs = evidence.history().lastHealUs();

@@ -25,7 +25,8 @@ final class Errors {
               case ABORTED -> throughClient;
               // A bare stub records either refusal as unknown if it followed a failed try.
               case UNKNOWN ->
-                  throughClient || (call.tries() > 1 && (altered || followsADiskFault(history, call)));
+                  throughClient
+                      || (call.tries() > 1 && (altered || followsADiskFault(history, call)));
               default -> false;
             };
         if (!allowed) {

@@ -23,7 +23,8 @@ public record Failover(FaultSpan fault, long producersMs, long consumersMs) {
   public static List<Failover> all(History history) {
     long[] storedUs = endsUs(history, Call::storedJobs);
     long[] deliveredUs =
-        endsUs(history, c -> c.response() instanceof ReceiveResponse r && r.getDeliveriesCount() > 0);
+        endsUs(
+            history, c -> c.response() instanceof ReceiveResponse r && r.getDeliveriesCount() > 0);
     return history.faults().stream()
         .filter(fault -> FAULTS.contains(fault.name()) && standsAlone(fault, history))
         .map(f -> new Failover(f, longestGapMs(storedUs, f), longestGapMs(deliveredUs, f)))

@@ -2,8 +2,8 @@ package io.belfry.jepsen.check;
 
 import io.belfry.jepsen.history.Call;
 import io.belfry.jepsen.history.Event;
-import io.belfry.jepsen.history.History;
 import io.belfry.jepsen.history.FaultSpan;
+import io.belfry.jepsen.history.History;
 import io.belfry.jepsen.history.JobHistory;
 import io.belfry.v1.JobState;
 import java.time.Duration;
@@ -66,7 +66,10 @@ public final class Liveness {
   /** The drain would take the jobs of a worker that had given up. */
   private static void checkWorker(History history, List<Violation> found) {
     long[] workedUs =
-        history.calls().stream().filter(c -> c.client().equals(Call.WORKER)).mapToLong(Call::endUs).toArray();
+        history.calls().stream()
+            .filter(c -> c.client().equals(Call.WORKER))
+            .mapToLong(Call::endUs)
+            .toArray();
     long lastHealUs = history.lastHealUs();
     for (FaultSpan fault : history.faults()) {
       long byUs = fault.endUs() + BOUND.toNanos() / 1000;

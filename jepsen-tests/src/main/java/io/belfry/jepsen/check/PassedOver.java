@@ -51,7 +51,8 @@ final class PassedOver {
       }
       long dueMs = ms(first.job().getDueTime());
       ofQueue.subMap(stored.call().endUs(), first.call().startUs()).values().stream()
-          .filter(poll -> poll.call().precedes(first.call()) && poll.reachedMs() > dueMs + MARGIN_MS)
+          .filter(
+              poll -> poll.call().precedes(first.call()) && poll.reachedMs() > dueMs + MARGIN_MS)
           .findFirst()
           .ifPresent(
               poll ->

@@ -1,5 +1,6 @@
 package io.belfry.jepsen.fault;
 
+import com.google.common.collect.Lists;
 import io.belfry.jepsen.cluster.DataLayout;
 import io.belfry.jepsen.cluster.Disk;
 import io.belfry.jepsen.fault.Scene.NoBite;
@@ -13,12 +14,11 @@ import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Collections;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.BooleanSupplier;
-import com.google.common.collect.Lists;
 import java.util.regex.Pattern;
 
 /** Lost, damaged and full disks. Each returns what showed that it bit. */
@@ -70,7 +70,10 @@ final class DiskFaults {
           ProcessFaults.makeLead(scene, scene.victim);
           NodeProcess follower = scene.oneOf(scene.testbed.others(scene.victim));
           try (Closeable cut = ProcessFaults.leaveBehind(scene, follower)) {
-            return damageAny(scene, new DataLayout(scene.victim).snapshot()) + " as " + follower + " needed it";
+            return damageAny(scene, new DataLayout(scene.victim).snapshot())
+                + " as "
+                + follower
+                + " needed it";
           }
         });
   }
@@ -96,7 +99,8 @@ final class DiskFaults {
       BooleanSupplier noticed = () -> scene.victim.log().indexOf("is damaged", logLength) >= 0;
       String evidence = damage.apply();
       scene.await(
-          scene.victim + " to start", () -> noticed.getAsBoolean() || scene.victim.view().isPresent());
+          scene.victim + " to start",
+          () -> noticed.getAsBoolean() || scene.victim.view().isPresent());
       if (scene.within(Duration.ofSeconds(3), noticed)) {
         return evidence + ", and the node said so";
       }
@@ -130,7 +134,8 @@ final class DiskFaults {
     return "new jobs were refused";
   }
 
-  private static String whileDown(Scene scene, Damage damage) throws IOException, InterruptedException, NoBite {
+  private static String whileDown(Scene scene, Damage damage)
+      throws IOException, InterruptedException, NoBite {
     scene.kill(List.of(scene.victim));
     String evidence = damage.apply();
     scene.testbed.restart(List.of(scene.victim));
@@ -150,8 +155,7 @@ final class DiskFaults {
     try (Closeable cut = scene.isolate(behind)) {
       scene.begin();
       Thread.sleep(1000);
-      scene.await(
-          "jobs to be stored", () -> scene.calls().stream().anyMatch(Call::storedJobs));
+      scene.await("jobs to be stored", () -> scene.calls().stream().anyMatch(Call::storedJobs));
       scene.kill(scene.testbed.nodes().stream().filter(node -> !behind.contains(node)).toList());
       evidence = damage.apply();
     }

@@ -11,7 +11,6 @@ import io.belfry.v1.ReceiveResponse;
 import io.belfry.v1.ScheduleBatchRequest;
 import io.belfry.v1.ScheduleRequest;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -30,8 +30,7 @@ public record Figures(
     History history = evidence.history();
     List<FaultSpan> faults = history.faults();
     long loadUs =
-        history.lastHealUs()
-            - faults.stream().mapToLong(FaultSpan::startUs).min().orElse(0);
+        history.lastHealUs() - faults.stream().mapToLong(FaultSpan::startUs).min().orElse(0);
     long jobs =
         evidence.jobs().stream()
             .flatMap(job -> job.all(Event.Scheduled.class).stream())
@@ -50,8 +49,13 @@ public record Figures(
   }
 
   public String describeSize() {
-    String format = "%.1f minutes, %,d faults, %,d jobs, %,d calls";
-    return String.format(Locale.ROOT, format, loadUs / 6e7, faults.size(), jobs, calls);
+    return String.format(
+        Locale.ROOT,
+        "%.1f minutes, %,d faults, %,d jobs, %,d calls",
+        loadUs / 6e7,
+        faults.size(),
+        jobs,
+        calls);
   }
 
   /** How often each fault was applied. */
