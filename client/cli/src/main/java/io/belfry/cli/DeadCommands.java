@@ -2,6 +2,7 @@ package io.belfry.cli;
 
 import io.belfry.cli.text.Json;
 import io.belfry.cli.text.SafeText;
+import io.belfry.client.BelfryException;
 import io.belfry.client.JobQueue;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -76,18 +77,33 @@ record DeadCommands(Session session) implements Action.Group {
       }
       long count = all ? every.applyAsLong(session.existingQueue(queueName)) : 0;
       List<String> missing = new ArrayList<>();
-      for (String id : new LinkedHashSet<>(ids)) {
-        if (one.test(id)) {
-          count++;
-        } else {
-          missing.add(id);
-          shell.warn("there is no dead job " + id + " in " + queueName);
+      try {
+        for (String id : new LinkedHashSet<>(ids)) {
+          if (one.test(id)) {
+            count++;
+          } else {
+            missing.add(id);
+            shell.warn("there is no dead job " + id + " in " + queueName);
+          }
         }
+      } catch (BelfryException e) {
+        throw count == 0 ? e : stoppedAfter(done(verb, count), Failure.of(e));
       }
       session.report(
           new Json().with("queue", queueName).with("count", count).with("not_found", missing),
-          verb + " " + JobViews.count(count, "dead job") + " in " + queueName + ".");
+          done(verb, count) + ".");
       return missing.isEmpty() ? Exit.OK : Exit.NOT_FOUND;
+    }
+
+    private String done(String verb, long count) {
+      return verb + " " + JobViews.count(count, "dead job") + " in " + queueName;
+    }
+
+    /** The exit code of a refusal would promise that nothing changed. */
+    private static Failure stoppedAfter(String done, Failure cause) {
+      return new Failure(
+          cause.exit == Exit.UNKNOWN ? Exit.UNKNOWN : Exit.FAILED,
+          done + ", and then stopped: " + cause.getMessage());
     }
   }
 

@@ -9,6 +9,7 @@ import io.belfry.client.Job;
 import io.belfry.client.JobFilter;
 import io.belfry.client.JobQueue;
 import io.belfry.client.JobState;
+import io.belfry.client.Repeat;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -38,6 +39,7 @@ final class ExportCommand extends Action.OnQueue {
   private long exported;
   private long deadOrLeased;
   private long counted;
+  private long shifted;
   private long gathered;
 
   ExportCommand(Session session) {
@@ -75,6 +77,11 @@ final class ExportCommand extends Action.OnQueue {
     if (counted > 0) {
       shell.warn(count(counted, "job") + " with a repeat limit would count afresh on import");
     }
+    if (shifted > 0) {
+      shell.warn(
+          count(shifted, "fixed-rate job")
+              + " would repeat from the time of a retry or a reschedule on import");
+    }
     if (gathered > 0) {
       shell.warn("left out " + count(gathered, "gathered job") + ", which a file cannot carry");
     }
@@ -90,6 +97,8 @@ final class ExportCommand extends Action.OnQueue {
     exported++;
     deadOrLeased += job.state() == JobState.DEAD || job.state() == JobState.LEASED ? 1 : 0;
     counted += job.repeat().filter(repeat -> repeat.limit() > 0).isPresent() ? 1 : 0;
+    boolean fixedRate = job.repeat().flatMap(Repeat::fixedRateInterval).isPresent();
+    shifted += fixedRate && !job.occurrenceTime().equals(Optional.of(job.dueTime())) ? 1 : 0;
   }
 
   private void print(String row) {

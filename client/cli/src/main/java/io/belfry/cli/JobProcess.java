@@ -9,6 +9,7 @@ import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /** Runs the command of {@code consume --exec} for one job. Nothing of the job is in its text. */
@@ -18,6 +19,9 @@ final class JobProcess {
 
   /** A child that the command left in the background may keep its standard error open for ever. */
   private static final long LAST_WORDS_MS = 500;
+
+  /** The exit codes of a command that died of HUP, INT or TERM. */
+  private static final Set<Integer> SIGNALLED = Set.of(128 + 1, 128 + 2, 128 + 15);
 
   private final Shell shell;
   private volatile String lastErrorOutput = "";
@@ -53,6 +57,10 @@ final class JobProcess {
     } catch (InterruptedException e) {
       // The command has finished, so its result still counts.
       Thread.currentThread().interrupt();
+    }
+    if (SIGNALLED.contains(code)) {
+      // Ctrl-C reaches the command before it interrupts this thread, and is not the job's failure.
+      TimeUnit.SECONDS.sleep(STOP_SECONDS);
     }
     String said = lastErrorOutput.strip();
     return code == 0

@@ -126,6 +126,17 @@ class CommandsTest extends WithNode {
   }
 
   @Test
+  void aDropThatStopsPartwayDoesNotClaimThatNothingChanged() throws InterruptedException {
+    queue("partway").schedule("a", "", Duration.ZERO);
+    queue("partway").take().giveUp("no");
+    belfry("dead drop partway", "", "a").exits(2);
+    assertThat(job("partway", "a").state()).isEqualTo(JobState.DEAD);
+
+    assertThat(belfry("dead drop partway a", "").exits(1).err()).contains("Dropped 1 dead job");
+    assertThat(job("partway", "a").state()).isEqualTo(JobState.CANCELLED);
+  }
+
+  @Test
   void aQueueIsUpdatedPausedAndDeleted() {
     belfry("queue pause tuned").exits(3);
     JsonNode settings =

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -106,6 +107,29 @@ class ConsumeTest extends WithNode {
       run.join();
     }
     assertThat(job("slow", "job 0").state()).isEqualTo(JobState.DONE);
+  }
+
+  /** Ctrl-C goes to the command too, which dies of it before this process has heard. */
+  @Test
+  void aSignalThatReachesTheCommandFirstCostsNoAttempt() throws Exception {
+    fill("grouped", 1);
+    Path dying = directory.resolve("dying");
+    String command = "touch '" + dying + "'; exit 130";
+    var run = new FutureTask<>(() -> belfry("consume grouped --count 1 --exec", command).ok());
+    Thread consumer = new Thread(run);
+    consumer.start();
+    try {
+      await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(dying));
+      Thread.sleep(100);
+    } finally {
+      consumer.interrupt();
+    }
+    assertThat(run.get().err()).isEmpty();
+    assertThat(job("grouped", "job 0").state()).isEqualTo(JobState.READY);
+    assertThat(job("grouped", "job 0").attempts()).isZero();
+
+    belfry("consume grouped --count 1 --exec", "exit 130").ok();
+    assertThat(job("grouped", "job 0").lastError()).contains("exit code 130");
   }
 
   @Test

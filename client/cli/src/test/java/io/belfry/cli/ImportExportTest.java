@@ -80,6 +80,14 @@ class ImportExportTest extends WithNode {
   }
 
   @Test
+  void anExportSaysWhenAFixedRateWouldShift() throws InterruptedException {
+    queue("shifted").schedule(NewJob.of("a", "").withRepeat(Repeat.fixedRate(Duration.ofDays(1))));
+    assertThat(belfry("export shifted").ok().err()).isEmpty();
+    queue("shifted").take().nack("later", Duration.ofMinutes(17));
+    assertThat(belfry("export shifted").ok().err()).contains("1 fixed-rate job");
+  }
+
+  @Test
   void anOccurrenceThatWasMovedPastItsSeriesEndStillImports() {
     Instant end = Instant.parse("2077-01-01T00:00:00Z");
     Repeat hourly = Repeat.fixedRate(Duration.ofHours(1)).withEndTime(end);

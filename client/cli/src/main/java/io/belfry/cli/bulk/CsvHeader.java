@@ -4,6 +4,7 @@ import static io.belfry.cli.text.SafeText.quote;
 
 import io.belfry.cli.text.Durations;
 import io.belfry.cli.text.Times;
+import io.belfry.node.cron.CronSchedule;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.ZoneOffset;
@@ -29,13 +30,14 @@ record CsvHeader(int line, CSVFormat format, int width, Map<Column, Integer> pos
   static CsvHeader find(String head, Findings findings) throws BadLineException {
     List<String> lines = head.lines().limit(MAX_TITLE_LINES + 1).toList();
     for (int i = 0; i < lines.size(); i++) {
+      String outsideQuotes = lines.get(i).strip().replaceAll("\"[^\"]*\"", "\"\"");
       for (String separator : List.of(",", ";", "\t", "|")) {
         // Spaces are part of a cell, unless the header shows that the file pads its cells.
         CSVFormat format =
             CSVFormat.RFC4180
                 .builder()
                 .setDelimiter(separator)
-                .setIgnoreSurroundingSpaces(lines.get(i).strip().contains(separator + " "))
+                .setIgnoreSurroundingSpaces(outsideQuotes.contains(separator + " "))
                 .get();
         List<String> names = cells(lines.get(i), format);
         if (names.stream().filter(name -> Column.named(name) != null).count() >= 2) {
@@ -99,7 +101,7 @@ record CsvHeader(int line, CSVFormat format, int width, Map<Column, Integer> pos
     if (cells.size() < width) {
       return false;
     }
-    return JobRow.WHEN.stream()
+    return Stream.concat(JobRow.WHEN.stream(), JobRow.RULES.stream())
         .filter(positions::containsKey)
         .anyMatch(column -> isTime(column, cells.get(positions.getOrDefault(column, 0))));
   }
@@ -108,7 +110,8 @@ record CsvHeader(int line, CSVFormat format, int width, Map<Column, Integer> pos
     try {
       switch (column) {
         case DUE_TIME -> Times.parse(cell, ZoneOffset.UTC);
-        case DELAY -> Durations.parse(cell);
+        case DELAY, FIXED_RATE, FIXED_DELAY -> Durations.parse(cell);
+        case CRON -> CronSchedule.parse(cell, ZoneOffset.UTC);
         default -> Durations.parse(cell + "s");
       }
       return true;

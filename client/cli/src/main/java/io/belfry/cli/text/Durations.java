@@ -21,6 +21,10 @@ public final class Durations {
       Pattern.compile("(\\d+(?:\\.\\d+)?|\\.\\d+) *([a-z]*)(?:,? +and +|, *| *)");
   private static final Pattern ISO = Pattern.compile("p([\\d.,ymwd]*)(?:t([\\d.,hms]+))?");
 
+  /** An m where months would stand: after years, or before weeks or days. */
+  private static final Pattern MONTH_POSITION =
+      Pattern.compile("[\\d ]y[a-z, ]*[\\d.]+ *m(?![a-z])|[\\d ]m(?![a-z]).*[\\d ][wd]");
+
   private record Unit(long ms, List<String> names) {
     Unit(long ms, String... names) {
       this(ms, List.of(names));
@@ -49,15 +53,16 @@ public final class Durations {
     String plain = Normalizer.normalize(text, Normalizer.Form.NFKC).replace('−', '-').strip();
     boolean negative = plain.startsWith("-");
     String terms = negative || plain.startsWith("+") ? plain.substring(1) : plain;
-    if (terms.endsWith("M") && terms.matches("[\\d. ]+M")) {
-      throw new IllegalArgumentException(
-          quote(text) + " could be minutes or months; write m for minutes, or a number of days");
+    if (terms.matches("[\\d. ]+M")) {
+      throw minutesOrMonths(text);
     }
     terms = terms.toLowerCase(Locale.ROOT);
     Matcher iso = ISO.matcher(terms);
     if (iso.matches()) {
       String time = iso.group(2) == null ? "" : iso.group(2);
       terms = (iso.group(1).replace("m", "months") + time).replace(',', '.');
+    } else if (MONTH_POSITION.matcher(terms).find()) {
+      throw minutesOrMonths(text);
     }
     BigDecimal ms = terms.equals("0") ? BigDecimal.ZERO : sumMs(terms, text);
     if (ms.compareTo(BigDecimal.valueOf(1_000 * YEAR_MS)) > 0) {
@@ -115,6 +120,11 @@ public final class Durations {
               .orElseThrow(() -> notADuration(text))
               .ms();
     };
+  }
+
+  private static IllegalArgumentException minutesOrMonths(String text) {
+    return new IllegalArgumentException(
+        quote(text) + " could be minutes or months; write min for minutes, or a number of days");
   }
 
   private static IllegalArgumentException notADuration(String text) {

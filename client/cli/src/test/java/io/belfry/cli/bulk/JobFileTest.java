@@ -90,6 +90,9 @@ class JobFileTest {
   void aPayloadIsKeptExactly() throws IOException {
     assertThat(read("id,payload,delay_ms\na,'=x' ,1500").rows())
         .containsExactly("{\"id\":\"a\",\"delay\":\"1s500ms\",\"payload\":\"'=x' \"}");
+    assertThat(read("id,payload,delay,\"Note, if any\"\na, x ,0,").jobs().get(0).payload())
+        .asString(UTF_8)
+        .isEqualTo(" x ");
     String object = "{\"n\":[12345678901234567890.10,1e2],\"s\":null}";
     Read read = read("{\"id\":7,\"payload\":" + object + ",\"delay\":0}");
     assertThat(read.jobs().get(0).payload()).asString(UTF_8).isEqualTo(object);
@@ -105,6 +108,8 @@ class JobFileTest {
         arguments("id,payload,delay,ID\n", 1, "twice"),
         arguments("PK\3\4", 1, "workbook"),
         arguments("a,x,1s\n" + header, 1, "above the header"),
+        arguments("a,x,0 9 * * *\nid,payload,cron\n", 1, "above the header"),
+        arguments("a,x,1h\nid,payload,fixed_rate\n", 1, "above the header"),
         arguments("Title\n\n" + header + "a,\"x\ny\",1s\n\nb,x,soon", 7, "delay \"soon\""),
         arguments(header + "a,x,60", 2, "delay_seconds"),
         arguments(header + "a,x,", 2, "due_time or delay is missing"),

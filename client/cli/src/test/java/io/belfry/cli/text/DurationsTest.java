@@ -25,6 +25,9 @@ class DurationsTest {
           PT15M                  | PT15M
           P1W2DT0,5S             | P9DT0.5S
           100 years              | P36500D
+          1y 6min                | P365DT6M
+          2 days 6m              | P2DT6M
+          P1YT6M                 | P365DT6M
           0.0001s                | PT0.001S
           0                      | PT0S
           -5m                    | PT-5M
@@ -44,6 +47,9 @@ class DurationsTest {
           1,5h    | without a unit
           1 500ms | without a unit
           3M      | minutes or months
+          1Y6M    | minutes or months
+          1 year and 6m | minutes or months
+          2m15d   | minutes or months
           P1M     | months
           1 month | months
           ''      | not a duration
