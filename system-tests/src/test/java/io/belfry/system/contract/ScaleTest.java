@@ -127,6 +127,10 @@ class ScaleTest {
     IntFunction<Future<RescheduleResponse>> heartbeat =
         i ->
             q.async().reschedule(q.move("idle").setDelay(duration(20 * SECOND + i % 1000)).build());
+    // The log keeps its last 4 MiB in memory. Filled now, that cannot pass for a leak later.
+    for (int i = 0; i < 20; i++) {
+      q.cancel(q.schedule(q.job("", DAY).setPayload(bytes(MIB / 4))).getId());
+    }
     Crowd.pipeline(10_000, 500, heartbeat);
     long beforeBytes = liveHeapBytes(leader);
     Crowd.pipeline(89_999, 500, heartbeat);
@@ -327,6 +331,8 @@ class ScaleTest {
                 .redirectErrorStream(true));
     String histogram = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
     assertThat(histogram).contains("Total");
+    // For when the test fails: the classes that take the most.
+    histogram.lines().limit(12).forEach(System.out::println);
     return Long.parseLong(Iterables.getLast(Splitter.on(' ').split(histogram)));
   }
 }

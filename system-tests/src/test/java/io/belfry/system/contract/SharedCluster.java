@@ -30,6 +30,11 @@ final class SharedCluster implements ParameterResolver {
 
   private static LocalCluster start() {
     // These tests send most writes without a request_id, so a stall must not cause an election.
-    return LocalCluster.start(3, node -> node.settings("raft.election-timeout = 3s"));
+    return LocalCluster.start(
+        3,
+        node ->
+            node.settings("raft.election-timeout = 3s")
+                // Otherwise a full collection leaves garbage that counts as live heap.
+                .jvmOptions("-XX:MarkSweepDeadRatio=0"));
   }
 }
