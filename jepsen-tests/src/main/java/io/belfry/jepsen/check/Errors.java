@@ -23,10 +23,12 @@ final class Errors {
               case INVALID_ARGUMENT -> altered;
               case RESOURCE_EXHAUSTED -> followsADiskFault(history, call);
               case ABORTED -> throughClient;
-              // A bare stub records either refusal as unknown if it followed a failed try.
+              // A bare stub records either refusal as unknown if it followed a failed try, and
+              // gRPC's own transport can say UNKNOWN when a fault closes its connection.
               case UNKNOWN ->
                   throughClient
-                      || (call.tries() > 1 && (altered || followsADiskFault(history, call)));
+                      || (call.tries() > 1 && (altered || followsADiskFault(history, call)))
+                      || meetsAFault(history, call);
               default -> false;
             };
         if (!allowed) {
@@ -34,6 +36,11 @@ final class Errors {
         }
       }
     }
+  }
+
+  private static boolean meetsAFault(History history, Call call) {
+    return history.faults().stream()
+        .anyMatch(fault -> fault.startUs() < call.endUs() && call.startUs() < fault.endUs());
   }
 
   private static boolean followsADiskFault(History history, Call call) {

@@ -398,6 +398,15 @@ class CheckersTest {
   }
 
   @Test
+  void aResetConnectionMayEndInUnknownButNotInInternal() {
+    story.faults.add(new FaultSpan("resets", 0, 1_000_000, true, "seen"));
+    story.failed(Story.poll(), Status.Code.UNKNOWN);
+    accepts(Checker.ERRORS);
+    story.failed(Story.poll(), Status.Code.INTERNAL);
+    rejects(Checker.ERRORS, "INTERNAL");
+  }
+
+  @Test
   void aLoneFailoverHasATighterBound() {
     story.ack(story.deliver(story.schedule("before", "p", 0), 1));
     story.faults.add(new FaultSpan("kill-leader", 100_000, 1_000_000, true, "died"));
