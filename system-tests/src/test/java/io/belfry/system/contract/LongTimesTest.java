@@ -121,7 +121,7 @@ class LongTimesTest {
     ScheduleResponse first = q.schedule(job);
     node.advance(MINUTE);
     assertThat(q.schedule(job)).isEqualTo(first);
-    assertInvalid(() -> q.schedule(job.setRequestId("new")), "end_time");
+    assertInvalid(() -> q.schedule(job.setId("b").setRequestId("new")), "end_time");
   }
 
   /**
