@@ -23,6 +23,8 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +58,7 @@ public final class Api implements AutoCloseable {
   private final Leadership leadership;
   private final Gateway gateway;
   private final Lane statusLane;
+  private final Future<?> statusTimer;
   private final HealthStatusManager health = new HealthStatusManager();
   private @Nullable Server server;
 
@@ -87,6 +90,11 @@ public final class Api implements AutoCloseable {
           statusLane.execute(this::refreshStatus);
           gateway.reconsider();
         });
+    // A problem that comes and goes between two of the cluster's looks at it is announced by no
+    // one.
+    this.statusTimer =
+        loops.scheduleWithFixedDelay(
+            () -> statusLane.execute(this::refreshStatus), 250, 250, TimeUnit.MILLISECONDS);
   }
 
   /** The services to mount on the peer port. They never forward a call and never block. */
@@ -112,6 +120,7 @@ public final class Api implements AutoCloseable {
    */
   @Override
   public synchronized void close() {
+    statusTimer.cancel(false);
     health.enterTerminalState();
     gateway.drain();
     boolean interrupted = false;

@@ -24,8 +24,12 @@ import io.belfry.v1.ScheduleResponse;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.Status.Code;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.health.v1.HealthGrpc;
 import io.grpc.stub.MetadataUtils;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
@@ -59,6 +63,18 @@ class RoutingTest {
   void stop() {
     follower.close();
     leader.close();
+  }
+
+  @Test
+  void healthFollowsAProblemThatNobodyAnnounced() {
+    var health = HealthGrpc.newBlockingStub(leader.channel);
+    for (ServingStatus expected :
+        List.of(ServingStatus.SERVING, ServingStatus.NOT_SERVING, ServingStatus.SERVING)) {
+      leader.catchingUp = expected == ServingStatus.NOT_SERVING;
+      await()
+          .until(
+              () -> health.check(HealthCheckRequest.getDefaultInstance()).getStatus() == expected);
+    }
   }
 
   @ParameterizedTest

@@ -62,6 +62,7 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   final int port;
   final ManagedChannel channel;
   volatile boolean diskLow;
+  volatile boolean catchingUp;
   volatile BooleanSupplier consumersKeepUp;
 
   private final String id;
@@ -174,6 +175,9 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
 
   @Override
   public Optional<String> problem() {
+    if (catchingUp) {
+      return Optional.of("scripted catching up");
+    }
     return leader.isPresent() ? Optional.empty() : Optional.of("scripted lack of a leader");
   }
 
