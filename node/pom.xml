@@ -102,6 +102,13 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Every other module waits for this one, whose Raft tests mostly wait for time-outs. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -11,19 +11,9 @@
   </parent>
 
   <artifactId>belfry-system-tests</artifactId>
-  <description>Tests of the contract and the scripts against real node processes.</description>
+  <description>Tests of the contract and of failures against real node processes.</description>
 
   <dependencies>
-    <dependency>
-      <groupId>io.belfry</groupId>
-      <artifactId>belfry-client</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.belfry</groupId>
-      <artifactId>belfry-cli</artifactId>
-      <scope>test</scope>
-    </dependency>
     <dependency>
       <groupId>io.belfry</groupId>
       <artifactId>belfry-testkit</artifactId>

@@ -1,4 +1,4 @@
-package io.belfry.system.cluster;
+package io.belfry.scripts;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
