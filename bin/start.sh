@@ -13,7 +13,7 @@ Starts whichever nodes of a cluster on this machine are not running, and returns
 vote and have a leader. It builds Belfry first if need be.
 
   --dir DIR      the cluster's directory (data, in the checkout)
-  --base-port P  node N listens on P+N for clients and on P+10+N for peers (7400)
+  --base-port P  node N listens on P+N for clients, P+10+N for peers and P+20+N for HTTP (7400)
   --nodes N      how many nodes (3)
 
 DIR remembers the base port and the number of nodes. Settings in DIR/belfry.conf, if there is such a
@@ -67,6 +67,7 @@ load_layout() {
 
 client_address() { printf '127.0.0.1:%s' $((base_port + $1)); }
 peer_address() { printf '127.0.0.1:%s' $((base_port + 10 + $1)); }
+http_address() { printf '127.0.0.1:%s' $((base_port + 20 + $1)); }
 
 hocon_string() {
   printf '"%s"' "$(printf '%s' "$1" | LC_ALL=C sed 's/[\\"]/\\&/g')"
@@ -82,7 +83,7 @@ include file($(hocon_string "$BELFRY_HOME/conf/belfry.conf"))
 node-id = node-$1
 cluster-id = $cluster_id
 data-dir = $(hocon_string "$dir/node-$1")
-listen { client = "$(client_address "$1")", peer = "$(peer_address "$1")" }
+listen { client = "$(client_address "$1")", peer = "$(peer_address "$1")", http = "$(http_address "$1")" }
 members = [
 END
   for ((n = 1; n <= nodes; n++)); do

@@ -27,12 +27,10 @@
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-csv</artifactId>
     </dependency>
-    <!-- The command uses only the cron package, so target/lib gets this jar without its
-         dependencies. The tests run a whole node and need them all. -->
+    <!-- For cron, and for the commands that work on a stopped node's data. -->
     <dependency>
       <groupId>io.belfry</groupId>
       <artifactId>belfry-node</artifactId>
-      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>io.belfry</groupId>
@@ -70,16 +68,6 @@
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
-            </configuration>
-          </execution>
-          <execution>
-            <id>cron</id>
-            <phase>package</phase>
-            <goals>
-              <goal>copy-dependencies</goal>
-            </goals>
-            <configuration>
-              <includeArtifactIds>belfry-node</includeArtifactIds>
             </configuration>
           </execution>
         </executions>

@@ -7,6 +7,7 @@ import io.belfry.node.api.Api;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Dispatch;
 import io.belfry.node.raft.Cluster;
+import io.belfry.node.raft.PeerSecurity;
 import io.belfry.node.raft.RaftNode;
 import io.belfry.node.raft.RaftSettings;
 import java.io.IOException;
@@ -50,7 +51,9 @@ final class Node implements AutoCloseable {
               settings.nodeId(),
               settings.clusterId(),
               settings.members(),
+              settings.join(),
               peerAddress,
+              PeerSecurity.PLAINTEXT,
               directory.raft(),
               settings.raft());
       raft = own(new RaftNode(raftSettings, dispatch, time, metrics, onFatal));
@@ -60,10 +63,11 @@ final class Node implements AutoCloseable {
               settings.diskReserveBytes(),
               directory.root().toFile()::getUsableSpace,
               System::nanoTime);
+      Backups backups = own(new Backups(settings, directory, raft, dispatch, metrics));
       Api api = own(new Api(raft, raft, dispatch, time, diskLow, Api.Budget.DEFAULT, metrics));
       // The client port comes first, so that a node which cannot have it never joins the cluster.
       try {
-        api.listen(clientAddress);
+        api.listen(clientAddress, backups.services());
       } catch (IOException e) {
         throw new StartupException(
             "cannot listen for clients on %s: %s"

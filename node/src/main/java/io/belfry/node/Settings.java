@@ -22,6 +22,7 @@ record Settings(
     HostAndPort clientListen,
     HostAndPort peerListen,
     List<Member> members,
+    boolean join,
     long diskReserveBytes,
     Tuning raft,
     Dispatch.Budget memory) {
@@ -47,6 +48,7 @@ record Settings(
     String nodeId = reader.id("node-id", "node-1");
     HostAndPort client = reader.address("listen.client", "127.0.0.1:7401");
     HostAndPort peer = reader.address("listen.peer", "127.0.0.1:7411");
+    reader.address("listen.http", "127.0.0.1:7421");
     Settings settings =
         new Settings(
             nodeId,
@@ -57,6 +59,7 @@ record Settings(
             reader.has("members")
                 ? readMembers(reader)
                 : List.of(new Member(nodeId, client.toString(), peer.toString())),
+            reader.flag("join"),
             reader.bytes("disk-reserve", 256 * MIB, 0),
             readRaft(reader),
             new Dispatch.Budget(

@@ -32,6 +32,11 @@ final class SettingsReader {
     return config.hasPath(key);
   }
 
+  /** False unless it is set. */
+  boolean flag(String key) {
+    return has(key) && read(key, config::getBoolean, value -> true, "true or false");
+  }
+
   String id(String key) {
     return read(
         key,

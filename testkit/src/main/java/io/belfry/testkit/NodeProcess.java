@@ -51,6 +51,7 @@ public final class NodeProcess {
   private final int number;
   private final int clientPort = FreePorts.take();
   private final int peerPort = FreePorts.take();
+  private final int httpPort = FreePorts.take();
   private final ManagedChannel channel;
 
   private final List<String> jvmOptions = new ArrayList<>(JVM_OPTIONS);
@@ -90,6 +91,11 @@ public final class NodeProcess {
   /** Where it listens for peers. */
   public String peerAddress() {
     return "127.0.0.1:" + peerPort;
+  }
+
+  /** Where it listens for HTTP. */
+  public String httpAddress() {
+    return "127.0.0.1:" + httpPort;
   }
 
   /** Where the cluster tells clients to reach it. */
@@ -363,7 +369,7 @@ public final class NodeProcess {
         node-id = %s
         cluster-id = %s
         data-dir = %s
-        listen { client = "%s", peer = "%s" }
+        listen { client = "%s", peer = "%s", http = "%s" }
         members = [
         %s
         ]
@@ -375,6 +381,7 @@ public final class NodeProcess {
                 ConfigUtil.quoteString(dataDirectory.toString()),
                 address(),
                 peerAddress(),
+                httpAddress(),
                 cluster.nodes().stream().map(this::memberLine).collect(joining("\n")),
                 String.join("\n", settings));
     try {

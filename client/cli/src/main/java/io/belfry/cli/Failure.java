@@ -2,6 +2,8 @@ package io.belfry.cli;
 
 import io.belfry.client.OutcomeUnknownException;
 import io.belfry.client.RefusedException;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -38,6 +40,9 @@ final class Failure extends RuntimeException {
       return of(error.getCause());
     } else if (error instanceof RefusedException refused) {
       return new Failure(exitFor(refused.reason()), message);
+    } else if (error instanceof StatusRuntimeException call) {
+      Status status = call.getStatus();
+      return new Failure(exitFor(status.getCode()), String.valueOf(status.getDescription()));
     } else if (error instanceof OutcomeUnknownException) {
       return new Failure(Exit.UNKNOWN, message);
     } else if (error instanceof IllegalArgumentException) {
@@ -47,6 +52,16 @@ final class Failure extends RuntimeException {
       return badInput(((FileSystemException) error).getFile() + ": " + cause);
     }
     return new Failure(Exit.FAILED, error instanceof IOException ? message : error.toString());
+  }
+
+  private static Exit exitFor(Status.Code code) {
+    return switch (code) {
+      case INVALID_ARGUMENT -> Exit.BAD_INPUT;
+      case NOT_FOUND -> Exit.NOT_FOUND;
+      case RESOURCE_EXHAUSTED -> Exit.UNAVAILABLE;
+      case UNAVAILABLE, DEADLINE_EXCEEDED -> Exit.UNKNOWN;
+      default -> Exit.FAILED;
+    };
   }
 
   private static Exit exitFor(RefusedException.Reason reason) {

@@ -135,6 +135,9 @@ public final class Main {
     commands.put("export", new ExportCommand(session));
     commands.put("cron", new CronCommand(session));
     commands.put("status", new StatusCommand(session));
+    commands.put("cluster", new ClusterCommands(session));
+    commands.put("backup", new BackupCommand(session));
+    commands.put("restore", new RestoreCommand(session));
     return commands;
   }
 

@@ -6,6 +6,8 @@ import io.belfry.cli.text.Times;
 import io.belfry.client.Belfry;
 import io.belfry.client.Codec;
 import io.belfry.client.JobQueue;
+import io.grpc.ManagedChannel;
+import io.grpc.ManagedChannelBuilder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -79,6 +81,11 @@ final class Session implements AutoCloseable {
       client = Belfry.builder(servers()).timeout(timeout).build();
     }
     return client;
+  }
+
+  /** Opens a channel to one node, for what the client does not offer. The caller shuts it down. */
+  ManagedChannel channel(String address) {
+    return ManagedChannelBuilder.forTarget("dns:///" + address).usePlaintext().build();
   }
 
   JobQueue<byte[]> queue(String name) {

@@ -7,7 +7,6 @@ import io.belfry.v1.AdminGrpc;
 import io.belfry.v1.GetClusterRequest;
 import io.belfry.v1.GetClusterResponse;
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
 import io.grpc.StatusRuntimeException;
 import java.util.ArrayList;
 import java.util.List;
@@ -77,9 +76,8 @@ final class StatusCommand extends Action {
   }
 
   /** Asks one node. The client will not do for that, as it moves its calls to the leader. */
-  private static Optional<GetClusterResponse> probe(ClusterStatus.Member member) {
-    ManagedChannel channel =
-        ManagedChannelBuilder.forTarget("dns:///" + member.address()).usePlaintext().build();
+  private Optional<GetClusterResponse> probe(ClusterStatus.Member member) {
+    ManagedChannel channel = session.channel(member.address());
     try {
       return Optional.of(
               AdminGrpc.newBlockingStub(channel)

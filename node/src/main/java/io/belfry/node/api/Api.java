@@ -10,6 +10,7 @@ import io.belfry.node.dispatch.Queues;
 import io.belfry.node.raft.Cluster;
 import io.belfry.node.raft.Consensus;
 import io.belfry.v1.AdminGrpc;
+import io.belfry.v1.MembershipGrpc;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.Server;
 import io.grpc.ServerMethodDefinition;
@@ -103,15 +104,16 @@ public final class Api implements AutoCloseable {
   }
 
   /** Starts serving clients, and returns the port, which the system picks if the address has 0. */
-  public synchronized int listen(InetSocketAddress address) throws IOException {
+  public synchronized int listen(
+      InetSocketAddress address, List<ServerServiceDefinition> adminServices) throws IOException {
     checkState(server == null, "already listening");
     // A lane runs its tasks in order, but other lanes may take calls before this one has run.
     setHealth(ServingStatus.NOT_SERVING);
     leadership.refresh();
     statusLane.execute(this::refreshStatus);
-    server =
-        ClientPort.start(
-            address, loops, services(/* forPeers= */ false), health.getHealthService(), admission);
+    List<ServerServiceDefinition> services = new ArrayList<>(services(/* forPeers= */ false));
+    services.addAll(adminServices);
+    server = ClientPort.start(address, loops, services, health.getHealthService(), admission);
     return server.getPort();
   }
 
@@ -163,7 +165,8 @@ public final class Api implements AutoCloseable {
   private List<ServerServiceDefinition> services(boolean forPeers) {
     return List.of(
         service(SchedulerGrpc.getServiceDescriptor(), forPeers),
-        service(AdminGrpc.getServiceDescriptor(), forPeers));
+        service(AdminGrpc.getServiceDescriptor(), forPeers),
+        service(MembershipGrpc.getServiceDescriptor(), forPeers));
   }
 
   private ServerServiceDefinition service(ServiceDescriptor contract, boolean forPeers) {

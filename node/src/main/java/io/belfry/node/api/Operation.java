@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * One call of the contract, whichever transport brings it.
@@ -24,7 +25,7 @@ import java.util.function.Function;
 record Operation<Q extends Message, R extends Message>(
     MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check, BiFunction<Q, Long, Q> withWaitMs) {
 
-  private Operation(MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check) {
+  Operation(MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check) {
     this(method, check, (request, waitMs) -> request);
   }
 
@@ -33,7 +34,7 @@ record Operation<Q extends Message, R extends Message>(
         SchedulerGrpc.getNackMethod(), new ConsumerCalls(consensus, queues)::nack);
   }
 
-  /** Every call of both services. */
+  /** Every call that takes one request and gives one reply. */
   static List<Operation<?, ?>> all(
       Consensus consensus,
       Cluster cluster,
@@ -44,24 +45,27 @@ record Operation<Q extends Message, R extends Message>(
     ConsumerCalls consumer = new ConsumerCalls(consensus, queues);
     ReadCalls reads = new ReadCalls(queues);
     QueueCalls admin = new QueueCalls(consensus, queues);
-    return List.of(
-        new Operation<>(SchedulerGrpc.getScheduleMethod(), producer::schedule),
-        new Operation<>(SchedulerGrpc.getScheduleBatchMethod(), producer::scheduleBatch),
-        new Operation<>(SchedulerGrpc.getRescheduleMethod(), producer::reschedule),
-        new Operation<>(SchedulerGrpc.getCancelMethod(), producer::cancel),
-        new Operation<>(SchedulerGrpc.getGatherMethod(), producer::gather),
-        new Operation<>(
-            SchedulerGrpc.getReceiveMethod(),
-            consumer::receive,
-            (request, waitMs) -> request.toBuilder().setWait(Times.duration(waitMs)).build()),
-        new Operation<>(SchedulerGrpc.getAckMethod(), consumer::ack),
-        nack(consensus, queues),
-        new Operation<>(SchedulerGrpc.getExtendMethod(), consumer::extend),
-        new Operation<>(SchedulerGrpc.getGetJobMethod(), reads::getJob),
-        new Operation<>(SchedulerGrpc.getListJobsMethod(), reads::listJobs),
-        new Operation<>(AdminGrpc.getGetClusterMethod(), request -> Plan.local(cluster.describe())),
-        new Operation<>(AdminGrpc.getListQueuesMethod(), reads::listQueues),
-        new Operation<>(AdminGrpc.getUpdateQueueMethod(), admin::updateQueue),
-        new Operation<>(AdminGrpc.getDeleteQueueMethod(), admin::deleteQueue));
+    List<Operation<?, ?>> calls =
+        List.of(
+            new Operation<>(SchedulerGrpc.getScheduleMethod(), producer::schedule),
+            new Operation<>(SchedulerGrpc.getScheduleBatchMethod(), producer::scheduleBatch),
+            new Operation<>(SchedulerGrpc.getRescheduleMethod(), producer::reschedule),
+            new Operation<>(SchedulerGrpc.getCancelMethod(), producer::cancel),
+            new Operation<>(SchedulerGrpc.getGatherMethod(), producer::gather),
+            new Operation<>(
+                SchedulerGrpc.getReceiveMethod(),
+                consumer::receive,
+                (request, waitMs) -> request.toBuilder().setWait(Times.duration(waitMs)).build()),
+            new Operation<>(SchedulerGrpc.getAckMethod(), consumer::ack),
+            nack(consensus, queues),
+            new Operation<>(SchedulerGrpc.getExtendMethod(), consumer::extend),
+            new Operation<>(SchedulerGrpc.getGetJobMethod(), reads::getJob),
+            new Operation<>(SchedulerGrpc.getListJobsMethod(), reads::listJobs),
+            new Operation<>(
+                AdminGrpc.getGetClusterMethod(), request -> Plan.local(cluster.describe())),
+            new Operation<>(AdminGrpc.getListQueuesMethod(), reads::listQueues),
+            new Operation<>(AdminGrpc.getUpdateQueueMethod(), admin::updateQueue),
+            new Operation<>(AdminGrpc.getDeleteQueueMethod(), admin::deleteQueue));
+    return Stream.concat(calls.stream(), MemberCalls.operations(cluster).stream()).toList();
   }
 }

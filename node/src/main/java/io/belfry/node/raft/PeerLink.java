@@ -66,12 +66,11 @@ final class PeerLink {
     default void down(String trouble) {}
   }
 
-  PeerLink(Member member, PeerIdentity identity, Listener listener) {
+  PeerLink(Member member, PeerIdentity identity, PeerSecurity security, Listener listener) {
     this.member = member;
     this.listener = listener;
     this.channel =
-        NettyChannelBuilder.forTarget("dns:///" + member.peerAddress())
-            .usePlaintext()
+        NettyChannelBuilder.forTarget("dns:///" + member.peerAddress(), security.outgoing())
             .proxyDetector(address -> null)
             .disableRetry()
             .disableServiceConfigLookUp()

@@ -19,7 +19,7 @@ final class PeerLinks {
   private final PeerLink bulk;
   private volatile String loggedTrouble = "";
 
-  PeerLinks(Member member, PeerIdentity identity, Runnable onUp) {
+  PeerLinks(Member member, PeerIdentity identity, PeerSecurity security, Runnable onUp) {
     PeerLink.Listener reporter =
         new PeerLink.Listener() {
           @Override
@@ -37,8 +37,8 @@ final class PeerLinks {
             }
           }
         };
-    control = new PeerLink(member, identity, reporter);
-    bulk = new PeerLink(member, identity, new PeerLink.Listener() {});
+    control = new PeerLink(member, identity, security, reporter);
+    bulk = new PeerLink(member, identity, security, new PeerLink.Listener() {});
   }
 
   CompletableFuture<Message> send(Message request, long timeoutMs) {

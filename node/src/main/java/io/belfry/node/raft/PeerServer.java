@@ -36,7 +36,7 @@ final class PeerServer {
       throws StartException {
     InetSocketAddress address = settings.peerBind();
     server =
-        NettyServerBuilder.forAddress(address)
+        NettyServerBuilder.forAddress(address, settings.security().incoming())
             .maxInboundMessageSize(Frames.MAX_BYTES)
             .keepAliveTime(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
             .keepAliveTimeout(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)

@@ -44,7 +44,9 @@ final class Peers {
     this.listener = listener;
     PeerIdentity identity = new PeerIdentity(settings);
     for (Member member : settings.peers()) {
-      links.put(member.id(), new PeerLinks(member, identity, () -> ask(member.id())));
+      links.put(
+          member.id(),
+          new PeerLinks(member, identity, settings.security(), () -> ask(member.id())));
     }
   }
 

@@ -11,6 +11,7 @@ import java.util.List;
  * What a {@link RaftNode} needs to know.
  *
  * @param members every member, this node included
+ * @param join whether, if it has no data, it waits to be added to a cluster that exists
  * @param peerBind where to listen for peers; a lone member opens no port
  * @param directory holds the log, the vote and the snapshots; on the file system of the replica's
  *     own files, since snapshots are hard links
@@ -19,7 +20,9 @@ public record RaftSettings(
     String nodeId,
     String clusterId,
     List<Member> members,
+    boolean join,
     InetSocketAddress peerBind,
+    PeerSecurity security,
     Path directory,
     Tuning tuning) {
 

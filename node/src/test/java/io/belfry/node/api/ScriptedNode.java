@@ -80,7 +80,7 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
             .addServices(api.peerServices())
             .build()
             .start();
-    port = api.listen(anyPort);
+    port = api.listen(anyPort, List.of());
     channel = connect(port);
   }
 

@@ -42,7 +42,9 @@ class StorageTest {
         "n1",
         "test",
         IntStream.rangeClosed(1, members).mapToObj(i -> new Member("n" + i, "", "")).toList(),
+        /* join= */ false,
         new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+        PeerSecurity.PLAINTEXT,
         directory,
         TestCluster.tuning(1, 1));
   }

@@ -65,7 +65,16 @@ final class TestCluster implements AutoCloseable {
       replica = new ListReplica();
       metrics = new MetricRegistry();
       InetSocketAddress bind = new InetSocketAddress(LOOPBACK, port);
-      RaftSettings settings = new RaftSettings(id, clusterId, members, bind, directory, tuning);
+      RaftSettings settings =
+          new RaftSettings(
+              id,
+              clusterId,
+              members,
+              /* join= */ false,
+              bind,
+              PeerSecurity.PLAINTEXT,
+              directory,
+              tuning);
       RaftNode fresh = new RaftNode(settings, replica, this, metrics, fatal::add);
       fresh.start(List.of());
       raft = fresh;
