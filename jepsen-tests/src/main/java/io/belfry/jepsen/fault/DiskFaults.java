@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 
@@ -53,7 +54,9 @@ final class DiskFaults {
   static String damageWitnessLog(Scene scene) throws IOException, InterruptedException, NoBite {
     Path log = new DataLayout(scene.victim).log();
     // The witnessed jobs are in the newest segment.
-    return asOnlyWitness(scene, () -> damageLast(scene, dataFiles(log)));
+    return asOnlyWitness(
+        scene,
+        () -> damageLast(scene, dataFiles(log)).orElseThrow(() -> new NoBite("a file to damage")));
   }
 
   static String damageSnapshot(Scene scene) throws IOException, InterruptedException, NoBite {
@@ -176,14 +179,15 @@ final class DiskFaults {
     return files;
   }
 
-  private static String damageAny(Scene scene, Path directory) throws IOException, NoBite {
+  /** It may find no file, as in the log of a node that has just installed a snapshot. */
+  private static String damageAny(Scene scene, Path directory) throws IOException {
     List<Path> files = dataFiles(directory);
     Collections.shuffle(files, scene.random);
-    return damageLast(scene, files);
+    return damageLast(scene, files).orElse("nothing was damaged");
   }
 
   /** Damages the last of the files that is not empty. */
-  private static String damageLast(Scene scene, List<Path> files) throws IOException, NoBite {
+  private static Optional<String> damageLast(Scene scene, List<Path> files) throws IOException {
     for (Path file : Lists.reverse(files)) {
       try (FileChannel channel =
           FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
@@ -191,13 +195,13 @@ final class DiskFaults {
           scene.testbed.markDamaged(scene.victim);
           String how =
               scene.random.nextBoolean() ? flipBits(scene, channel) : cutTail(scene, channel);
-          return how + " " + scene.testbed.cluster().directory().relativize(file);
+          return Optional.of(how + " " + scene.testbed.cluster().directory().relativize(file));
         }
       } catch (NoSuchFileException compactedAway) {
         // Another file will do.
       }
     }
-    throw new NoBite("a file to damage");
+    return Optional.empty();
   }
 
   private static String flipBits(Scene scene, FileChannel file) throws IOException {
