@@ -1,5 +1,7 @@
 package io.belfry.node;
 
+import io.belfry.node.api.Api;
+import java.util.Optional;
 import com.google.common.net.HostAndPort;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
@@ -21,11 +23,16 @@ record Settings(
     Path dataDirectory,
     HostAndPort clientListen,
     HostAndPort peerListen,
+    Optional<HostAndPort> httpListen,
     List<Member> members,
     boolean join,
     long diskReserveBytes,
     Tuning raft,
-    Dispatch.Budget memory) {
+    Dispatch.Budget memory,
+    Api.Budget limits,
+    SecuritySettings security,
+    List<String> allowedHosts,
+    int maxQueueLabels) {
 
   private static final long KIB = 1024;
   private static final long MIB = 1024 * KIB;
@@ -48,7 +55,6 @@ record Settings(
     String nodeId = reader.id("node-id", "node-1");
     HostAndPort client = reader.address("listen.client", "127.0.0.1:7401");
     HostAndPort peer = reader.address("listen.peer", "127.0.0.1:7411");
-    reader.address("listen.http", "127.0.0.1:7421");
     Settings settings =
         new Settings(
             nodeId,
@@ -56,6 +62,7 @@ record Settings(
             reader.path("data-dir", "data/node-1"),
             client,
             peer,
+ reader.text("listen.http").equals("off") ? Optional.empty() : Optional.of(reader.address("listen.http", "127.0.0.1:7421")),
             reader.has("members")
                 ? readMembers(reader)
                 : List.of(new Member(nodeId, client.toString(), peer.toString())),
@@ -65,7 +72,10 @@ record Settings(
             new Dispatch.Budget(
                 reader.bytes("memory.write-cache", 48 * MIB, 64 * KIB),
                 reader.bytes("memory.rocksdb", 96 * MIB, 8 * MIB),
-                reader.count("memory.max-timers", 250_000, 100)));
+                reader.count("memory.max-timers", 250_000, 100, Integer.MAX_VALUE)),
+ readLimits(reader), SecuritySettings.read(reader),
+ reader.words("http.allowed-hosts", "[A-Za-z0-9._-]+", "a list of host names without ports"),
+ reader.count("metrics.max-queues", 100, 1, 1000));
     reader.refuseUnknownKeys();
     List<String> ids = settings.members.stream().map(Member::id).toList();
     if (!ids.contains(nodeId)) {
@@ -94,6 +104,14 @@ record Settings(
       members.add(member);
     }
     return List.copyOf(members);
+  }
+
+  private static Api.Budget readLimits(SettingsReader reader) {
+    Api.Budget defaults = Api.Budget.DEFAULT;
+    return new Api.Budget(
+        reader.count("limits.max-connections", defaults.maxConnections(), 1, 1_000_000),
+        reader.count("limits.max-waiting-polls", defaults.maxWaitingPolls(), 1, 1_000_000),
+        reader.bytes("limits.max-bytes-in-flight", defaults.maxBytesInFlight(), 8 * MIB));
   }
 
   private static Tuning readRaft(SettingsReader reader) {

@@ -37,6 +37,18 @@ final class SettingsReader {
     return has(key) && read(key, config::getBoolean, value -> true, "true or false");
   }
 
+  /** Empty unless it is set. */
+  String text(String key) {
+    return has(key) ? read(key, config::getString, value -> true, "a string") : "";
+  }
+
+  /** A list of strings that each match a pattern. Empty unless it is set. */
+  List<String> words(String key, String pattern, String expected) {
+    return has(key)
+        ? read(key, config::getStringList, all -> all.stream().allMatch(it -> it.matches(pattern)), expected)
+        : List.of();
+  }
+
   String id(String key) {
     return read(
         key,
@@ -87,13 +99,13 @@ final class SettingsReader {
         : fallback;
   }
 
-  int count(String key, int fallback, int min) {
+  int count(String key, int fallback, int min, int max) {
     return has(key)
         ? read(
             key,
             k -> Integer.valueOf(config.getString(k)),
-            value -> value >= min,
-            "a whole number from " + min + " to " + Integer.MAX_VALUE)
+            value -> value >= min && value <= max,
+            "a whole number from " + min + " to " + max)
         : fallback;
   }
 
@@ -101,6 +113,15 @@ final class SettingsReader {
     return read(key, config::getConfigList, list -> !list.isEmpty(), "a list of objects").stream()
         .map(SettingsReader::new)
         .toList();
+  }
+
+  /** Empty unless it is set. A wrong value is not shown, as it may hold a secret. */
+  List<SettingsReader> optionalObjects(String key) {
+    try {
+      return has(key) ? config.getConfigList(key).stream().map(SettingsReader::new).toList() : List.of();
+    } catch (ConfigException e) {
+      throw error(key, "must be a list of objects");
+    }
   }
 
   /** The keys that were asked for so far. */

@@ -31,16 +31,19 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
   private static final String ROOT = "io.belfry.node";
   private static final Map<String, List<String>> MAY_USE =
-      Map.of(
-          "wheel", List.of(),
-          "clock", List.of(),
-          "cron", List.of(),
-          "model", List.of(),
-          "store", List.of("model"),
-          "engine", List.of("model", "store"),
-          "raft", List.of("wheel", "clock", "cron", "model", "store", "engine"),
-          "dispatch", List.of("wheel", "clock", "cron", "model", "store", "engine", "raft"),
-          "api", List.of("clock", "cron", "model", "engine", "raft", "dispatch"));
+      Map.ofEntries(
+          mayUse("wheel"),
+          mayUse("clock"),
+          mayUse("cron"),
+          mayUse("model"),
+          mayUse("security"),
+          mayUse("metrics"),
+          mayUse("store", "model"),
+          mayUse("engine", "model", "store"),
+          mayUse("raft", "wheel", "clock", "cron", "model", "store", "engine"),
+          mayUse("dispatch", "wheel", "clock", "cron", "model", "store", "engine", "raft"),
+          mayUse("api", "clock", "cron", "model", "security", "metrics", "engine", "raft", "dispatch"),
+          mayUse("http", "security", "metrics", "api"));
   private static final Set<String> READS_CLOCK_OR_CHANCE =
       Set.of("currentTimeMillis", "nanoTime", "now", "random", "randomUUID", "shuffle");
   private static final JavaClasses NODE =
@@ -143,6 +146,10 @@ class ArchitectureTest {
                     access.getTargetOwner().getPackageName().startsWith("java.")
                         && READS_CLOCK_OR_CHANCE.contains(access.getName())))
         .check(NODE);
+  }
+
+  private static Map.Entry<String, List<String>> mayUse(String name, String... others) {
+    return Map.entry(name, List.of(others));
   }
 
   private static String[] packages(String... names) {

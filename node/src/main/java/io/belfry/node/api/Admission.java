@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class Admission {
   /** The objects behind any call. Counting them bounds the number of calls too. */
-  private static final int CALL_OVERHEAD_BYTES = 2 << 10;
+  static final int CALL_OVERHEAD_BYTES = 2 << 10;
 
   /** Room for an ack of a thousand ordinary receipts. */
   private static final int SMALL_MESSAGE_BYTES = 128 << 10;

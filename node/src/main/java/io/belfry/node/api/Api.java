@@ -1,10 +1,13 @@
 package io.belfry.node.api;
 
+import io.belfry.node.security.Tokens;
+import io.belfry.node.metrics.NodeMetrics;
+import io.grpc.ServerInterceptors;
+import io.grpc.ServerCredentials;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import com.codahale.metrics.MetricRegistry;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Queues;
 import io.belfry.node.raft.Cluster;
@@ -42,17 +45,19 @@ public final class Api implements AutoCloseable {
    * @param maxBytesInFlight applies, each by itself, to requests that are still arriving, to calls
    *     being worked on, and to the unread replies beyond which large ones are held back
    */
-  public record Budget(int maxWaitingPolls, long maxBytesInFlight) {
-    public static final Budget DEFAULT = new Budget(10_000, 32 << 20);
+  public record Budget(int maxConnections, int maxWaitingPolls, long maxBytesInFlight) {
+    public static final Budget DEFAULT = new Budget(4_000, 10_000, 32 << 20);
 
     public Budget {
-      checkArgument(maxWaitingPolls > 0 && maxBytesInFlight > 0, "a budget must be positive");
+      checkArgument(maxConnections > 0 && maxWaitingPolls > 0 && maxBytesInFlight > 0, "a budget must be positive");
     }
   }
 
   private final Cluster cluster;
   private final TimeSource time;
-  private final MetricRegistry metrics;
+  private final NodeMetrics metrics;
+  private final Budget budget;
+  private final Tokens tokens;
   private final List<Operation<?, ?>> operations;
   private final EventLoopGroup loops;
   private final Admission admission;
@@ -75,11 +80,14 @@ public final class Api implements AutoCloseable {
       TimeSource time,
       BooleanSupplier diskLow,
       Budget budget,
-      MetricRegistry metrics) {
+      Tokens tokens,
+      NodeMetrics metrics) {
     this.cluster = cluster;
     this.time = time;
     this.metrics = metrics;
-    this.operations = Operation.all(consensus, cluster, queues, time, diskLow);
+    this.budget = budget;
+    this.tokens = tokens;
+    this.operations = Operation.all(consensus, cluster, queues, time, diskLow, metrics);
     this.loops = newLoops();
     this.admission = new Admission(budget, metrics);
     queues.holdLargeRepliesUnless(admission::clientsKeepUp);
@@ -100,20 +108,38 @@ public final class Api implements AutoCloseable {
 
   /** The services to mount on the peer port. They never forward a call and never block. */
   public List<ServerServiceDefinition> peerServices() {
-    return services(/* forPeers= */ true);
+    return allServices(/* forPeers= */ true);
   }
 
-  /** Starts serving clients, and returns the port, which the system picks if the address has 0. */
+  /** Opens a way in for another transport. The caller closes it. */
+  public LocalCalls openLocally() throws IOException {
+    return new LocalCalls(operations, allServices(/* forPeers= */ false), tokens);
+  }
+
+  /**
+   * Starts serving clients, and returns the port, which the system picks if the address has 0.
+   *
+   * @param adminServices more services, for administrators of the whole cluster
+   */
   public synchronized int listen(
-      InetSocketAddress address, List<ServerServiceDefinition> adminServices) throws IOException {
+      InetSocketAddress address,
+      ServerCredentials credentials,
+      List<ServerServiceDefinition> adminServices)
+      throws IOException {
     checkState(server == null, "already listening");
     // A lane runs its tasks in order, but other lanes may take calls before this one has run.
     setHealth(ServingStatus.NOT_SERVING);
     leadership.refresh();
     statusLane.execute(this::refreshStatus);
-    List<ServerServiceDefinition> services = new ArrayList<>(services(/* forPeers= */ false));
-    services.addAll(adminServices);
-    server = ClientPort.start(address, loops, services, health.getHealthService(), admission);
+    List<ServerServiceDefinition> others = new ArrayList<>(adminServices);
+    others.add(health.getHealthService().bindService());
+    ClientPort.reflection().forEach(service -> others.add(service.bindService()));
+    // A client may watch the node's health on each of its connections.
+    SideServices guard = new SideServices(tokens, 2 * budget.maxConnections());
+    List<ServerServiceDefinition> services = new ArrayList<>(publicServices(/* forPeers= */ false));
+    others.forEach(service -> services.add(ServerInterceptors.intercept(service, guard)));
+    ConnectionCap connections = new ConnectionCap("client", budget.maxConnections(), metrics);
+    server = ClientPort.start(address, credentials, loops, services, admission, connections);
     return server.getPort();
   }
 
@@ -162,7 +188,13 @@ public final class Api implements AutoCloseable {
     health.setStatus(AdminGrpc.SERVICE_NAME, status);
   }
 
-  private List<ServerServiceDefinition> services(boolean forPeers) {
+  private List<ServerServiceDefinition> allServices(boolean forPeers) {
+    List<ServerServiceDefinition> services = new ArrayList<>(publicServices(forPeers));
+    services.add(service(OverviewsGrpc.getServiceDescriptor(), forPeers));
+    return services;
+  }
+
+  private List<ServerServiceDefinition> publicServices(boolean forPeers) {
     return List.of(
         service(SchedulerGrpc.getServiceDescriptor(), forPeers),
         service(AdminGrpc.getServiceDescriptor(), forPeers),
@@ -178,7 +210,7 @@ public final class Api implements AutoCloseable {
     for (Operation<?, ?> operation : operations) {
       if (contract.getName().equals(operation.method().getServiceName())) {
         ServerMethodDefinition<?, ?> method =
-            new GrpcEndpoint<>(operation, forPeers, gateway, admission, time, metrics).definition();
+            new GrpcEndpoint<>(operation, forPeers, gateway, admission, tokens, time, metrics).definition();
         descriptor.addMethod(method.getMethodDescriptor());
         methods.add(method);
       }

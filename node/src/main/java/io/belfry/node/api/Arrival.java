@@ -29,6 +29,8 @@ final class Arrival extends ServerStreamTracer {
   /** Starts counting, and says how to refuse the call if there is no room for it. */
   void watch(Consumer<Failure> refuse) {
     onOverflow = refuse;
+    // A call that never sends its request takes memory too.
+    inboundWireSize(Admission.CALL_OVERHEAD_BYTES);
   }
 
   /** The request is whole, or never will be. */

@@ -9,8 +9,13 @@ import org.jspecify.annotations.Nullable;
  */
 interface Caller<R> {
   /** For a call that the node makes of itself, and whose outcome does not matter. */
-  static <R> Caller<R> nobody() {
+  static <R> Caller<R> nobody(Access onBehalfOf) {
     return new Caller<>() {
+      @Override
+      public Access access() {
+        return onBehalfOf;
+      }
+
       @Override
       public @Nullable Deadline deadline() {
         return null;
@@ -30,6 +35,8 @@ interface Caller<R> {
       public void fail(Failure failure, @Nullable String leaderAddress) {}
     };
   }
+
+  Access access();
 
   @Nullable Deadline deadline();
 

@@ -5,17 +5,23 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.belfry.node.model.Limits;
 import io.grpc.BindableService;
+import io.grpc.Grpc;
 import io.grpc.Metadata;
 import io.grpc.Server;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerCredentials;
+import io.grpc.ServerInterceptor;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServerStreamTracer;
+import io.grpc.Status;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Optional;
 
 /** Sets up the gRPC server that clients talk to. */
 final class ClientPort {
@@ -23,16 +29,18 @@ final class ClientPort {
 
   static Server start(
       InetSocketAddress address,
+      ServerCredentials credentials,
       EventLoopGroup loops,
       List<ServerServiceDefinition> services,
-      BindableService health,
-      Admission admission)
+      Admission admission,
+      ConnectionCap connections)
       throws IOException {
-    return NettyServerBuilder.forAddress(address)
-        .channelType(NioServerSocketChannel.class)
+    return NettyServerBuilder.forAddress(address, credentials)
+        .channelFactory(connections::newListener)
         .bossEventLoopGroup(loops)
         .workerEventLoopGroup(loops)
         .directExecutor()
+        .handshakeTimeout(20, SECONDS)
         .maxInboundMessageSize(Limits.MAX_MESSAGE_BYTES)
         // Clients ping to notice a frozen node, and the node pings to drop a vanished client's
         // polls.
@@ -47,16 +55,30 @@ final class ClientPort {
                 return new Arrival(admission);
               }
             })
+        .intercept(new SurplusRefusal(connections))
         .addServices(services)
-        .addService(health)
-        .addService(ProtoReflectionServiceV1.newInstance())
-        .addService(olderReflection())
         .build()
         .start();
   }
 
   @SuppressWarnings("deprecation") // Many tools in use speak only v1alpha.
-  private static BindableService olderReflection() {
-    return io.grpc.protobuf.services.ProtoReflectionService.newInstance();
+  static List<BindableService> reflection() {
+    return List.of(
+        ProtoReflectionServiceV1.newInstance(),
+        io.grpc.protobuf.services.ProtoReflectionService.newInstance());
+  }
+
+  private record SurplusRefusal(ConnectionCap connections) implements ServerInterceptor {
+    @Override
+    public <Q, R> ServerCall.Listener<Q> interceptCall(
+        ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+      Optional<Status> refusal =
+          connections.refusal(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
+      if (refusal.isEmpty()) {
+        return next.startCall(call, headers);
+      }
+      call.close(refusal.get(), new Metadata());
+      return new ServerCall.Listener<>() {};
+    }
   }
 }

@@ -37,6 +37,7 @@ final class Forwarding {
       String leaderId,
       MethodDescriptor<Q, R> method,
       Q request,
+      Metadata headers,
       CallOptions options) {
     ClientCall<Q, R> call = leader.newCall(method, options);
     CompletableFuture<R> result =
@@ -65,7 +66,7 @@ final class Forwarding {
             }
           }
         },
-        new Metadata());
+        headers);
     call.request(1);
     call.sendMessage(request);
     call.halfClose();

@@ -58,7 +58,8 @@ final class Gateway {
     Admission.Room reserved = admission.reserve(heapBytes);
     try {
       Q request = parse.get();
-      Plan<R> plan = operation.check().apply(request);
+      Plan<R> plan = operation.check().apply(request, caller.access().grant());
+      caller.access().requireQueue(plan.queue());
       if (plan.kind() == Plan.Kind.LOCAL) {
         reserved.release();
         caller.answer(plan.attempt().apply(0).join(), null);
@@ -68,7 +69,7 @@ final class Gateway {
           response -> {
             // With a request_id, a repeat may be on its way to claim the leases.
             if (!plan.repeatable() && response instanceof ReceiveResponse leased) {
-              release(lane, leased);
+              release(lane, leased, caller.access());
             }
           };
       RoutedCall<Q, R> call =
@@ -82,11 +83,11 @@ final class Gateway {
   }
 
   /** Gives back leases that no consumer will hear of. If that fails, they run out. */
-  private void release(Lane lane, ReceiveResponse leased) {
+  private void release(Lane lane, ReceiveResponse leased, Access access) {
     NackRequest.Builder request = NackRequest.newBuilder().setRelease(true);
     leased.getDeliveriesList().forEach(delivery -> request.addReceipts(delivery.getReceipt()));
     try {
-      submit(lane, nack, request.build().getSerializedSize(), request::build, Caller.nobody());
+      submit(lane, nack, request.build().getSerializedSize(), request::build, Caller.nobody(access));
     } catch (Failure e) {
       log.debug("Leases that nobody received were not released: {}", e.description());
     }

@@ -1,6 +1,6 @@
 package io.belfry.node.api;
 
-import com.codahale.metrics.LockFreeExponentiallyDecayingReservoir;
+import io.belfry.node.security.Tokens;
 import com.codahale.metrics.MetricRegistry;
 import com.codahale.metrics.Timer;
 import com.google.protobuf.Message;
@@ -31,6 +31,7 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
   private final boolean forPeers;
   private final Gateway gateway;
   private final Admission admission;
+  private final Tokens tokens;
   private final TimeSource time;
   private final MetricRegistry metrics;
   private final RequestParser<Q> parser;
@@ -42,21 +43,20 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
       boolean forPeers,
       Gateway gateway,
       Admission admission,
+      Tokens tokens,
       TimeSource time,
       MetricRegistry metrics) {
     this.operation = operation;
     this.forPeers = forPeers;
     this.gateway = gateway;
     this.admission = admission;
+    this.tokens = tokens;
     this.time = time;
     this.metrics = metrics;
     this.parser = new RequestParser<>(operation.method());
     this.metricPrefix =
         (forPeers ? "api.peer-calls." : "api.calls.") + operation.method().getBareMethodName();
-    this.timer =
-        metrics.timer(
-            metricPrefix,
-            () -> new Timer(LockFreeExponentiallyDecayingReservoir.builder().build()));
+    this.timer = metrics.timer(metricPrefix);
   }
 
   ServerMethodDefinition<byte[], R> definition() {
@@ -70,7 +70,15 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
 
   @Override
   public ServerCall.Listener<byte[]> startCall(ServerCall<byte[], R> call, Metadata headers) {
-    Exchange exchange = new Exchange(call);
+    Access access;
+    try {
+      access = Access.to(operation.method().getFullMethodName(), headers, tokens);
+    } catch (Failure refusal) {
+      timer.update(0, TimeUnit.NANOSECONDS);
+      refuse(call, refusal);
+      return new ServerCall.Listener<>() {};
+    }
+    Exchange exchange = new Exchange(call, access);
     if (exchange.arrival != null) {
       exchange.arrival.watch(failure -> exchange.fail(failure, null));
     }
@@ -79,9 +87,15 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
     return exchange;
   }
 
+  private void refuse(ServerCall<byte[], R> call, Failure failure) {
+    metrics.counter(metricPrefix + ".failed." + failure.code()).inc();
+    call.close(failure.status(), forPeers ? Forwarding.trailers(failure) : new Metadata());
+  }
+
   /** One call. The transport collects the request, and all that follows happens on the lane. */
   private final class Exchange extends ServerCall.Listener<byte[]> implements Caller<R> {
     private final ServerCall<byte[], R> call;
+    private final Access access;
     private final Lane lane = gateway.lane();
     private final long startNanos = System.nanoTime();
     private final @Nullable Deadline deadline = Context.current().getDeadline();
@@ -92,8 +106,9 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
     private int unsentBytes;
     private boolean closed;
 
-    Exchange(ServerCall<byte[], R> call) {
+    Exchange(ServerCall<byte[], R> call, Access access) {
       this.call = call;
+      this.access = access;
     }
 
     @Override
@@ -164,6 +179,11 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
     }
 
     @Override
+    public Access access() {
+      return access;
+    }
+
+    @Override
     public @Nullable Deadline deadline() {
       return deadline;
     }
@@ -196,11 +216,10 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
     @Override
     public void fail(Failure failure, @Nullable String leaderAddress) {
       if (close()) {
-        metrics.counter(metricPrefix + ".failed." + failure.code()).inc();
         if (leaderAddress != null) {
           call.sendHeaders(headers(leaderAddress));
         }
-        call.close(failure.status(), forPeers ? Forwarding.trailers(failure) : new Metadata());
+        refuse(call, failure);
       }
     }
 

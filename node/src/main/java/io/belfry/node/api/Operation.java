@@ -1,5 +1,7 @@
 package io.belfry.node.api;
 
+import io.belfry.node.security.Grant;
+import io.belfry.node.metrics.NodeMetrics;
 import com.google.protobuf.Message;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Queues;
@@ -23,10 +25,16 @@ import java.util.stream.Stream;
  * @param withWaitMs gives the request to forward when only so much of its wait is left
  */
 record Operation<Q extends Message, R extends Message>(
-    MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check, BiFunction<Q, Long, Q> withWaitMs) {
+    MethodDescriptor<Q, R> method, BiFunction<Q, Grant, Plan<R>> check, BiFunction<Q, Long, Q> withWaitMs) {
 
   Operation(MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check) {
-    this(method, check, (request, waitMs) -> request);
+    this(method, (request, grant) -> check.apply(request), (request, waitMs) -> request);
+  }
+
+  /** A call that names no queue, and so has to keep to those that the token covers. */
+  private static <Q extends Message, R extends Message> Operation<Q, R> listing(
+      MethodDescriptor<Q, R> method, BiFunction<Q, Grant, Plan<R>> check) {
+    return new Operation<>(method, check, (request, waitMs) -> request);
   }
 
   static Operation<NackRequest, NackResponse> nack(Consensus consensus, Queues queues) {
@@ -40,7 +48,8 @@ record Operation<Q extends Message, R extends Message>(
       Cluster cluster,
       Queues queues,
       TimeSource time,
-      BooleanSupplier diskLow) {
+      BooleanSupplier diskLow,
+      NodeMetrics metrics) {
     ProducerCalls producer = new ProducerCalls(consensus, time, diskLow);
     ConsumerCalls consumer = new ConsumerCalls(consensus, queues);
     ReadCalls reads = new ReadCalls(queues);
@@ -54,7 +63,7 @@ record Operation<Q extends Message, R extends Message>(
             new Operation<>(SchedulerGrpc.getGatherMethod(), producer::gather),
             new Operation<>(
                 SchedulerGrpc.getReceiveMethod(),
-                consumer::receive,
+                (request, grant) -> consumer.receive(request),
                 (request, waitMs) -> request.toBuilder().setWait(Times.duration(waitMs)).build()),
             new Operation<>(SchedulerGrpc.getAckMethod(), consumer::ack),
             nack(consensus, queues),
@@ -63,7 +72,8 @@ record Operation<Q extends Message, R extends Message>(
             new Operation<>(SchedulerGrpc.getListJobsMethod(), reads::listJobs),
             new Operation<>(
                 AdminGrpc.getGetClusterMethod(), request -> Plan.local(cluster.describe())),
-            new Operation<>(AdminGrpc.getListQueuesMethod(), reads::listQueues),
+            listing(AdminGrpc.getListQueuesMethod(), reads::listQueues),
+ listing(OverviewsGrpc.getGetOverviewMethod(), new OverviewCalls(queues, metrics)::getOverview),
             new Operation<>(AdminGrpc.getUpdateQueueMethod(), admin::updateQueue),
             new Operation<>(AdminGrpc.getDeleteQueueMethod(), admin::deleteQueue));
     return Stream.concat(calls.stream(), MemberCalls.operations(cluster).stream()).toList();

@@ -1,5 +1,6 @@
 package io.belfry.node.api;
 
+import io.belfry.node.security.Grant;
 import io.belfry.node.dispatch.Queues;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
@@ -47,13 +48,14 @@ final class ReadCalls {
     return Plan.read(queue, () -> queues.listJobs(query).thenApply(page -> jobPage(page, tokens)));
   }
 
-  Plan<ListQueuesResponse> listQueues(ListQueuesRequest request) {
+  Plan<ListQueuesResponse> listQueues(ListQueuesRequest request, Grant grant) {
     int pageSize = Fields.count("page_size", request.getPageSize(), DEFAULT_PAGE_SIZE);
     String token = request.getPageToken();
     String after = token.isEmpty() ? "" : PageTokens.OF_QUEUES.decode(token).id();
+    VisibleQueues visible = new VisibleQueues(queues, grant);
     // One extra queue tells whether there is another page.
     return Plan.read(
-        "", () -> queues.listQueues(after, pageSize + 1).thenApply(l -> queuePage(l, pageSize)));
+        "", () -> visible.after(after, pageSize + 1).thenApply(l -> queuePage(l, pageSize)));
   }
 
   private static JobState listedState(ListJobsRequest request) {

@@ -205,6 +205,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
         leaderId,
         operation.method(),
         operation.withWaitMs().apply(request, waitMs),
+        caller.access().headers(),
         CallOptions.DEFAULT.withDeadline(caller.deadline()).withExecutor(lane));
   }
 
@@ -290,10 +291,11 @@ final class RoutedCall<Q extends Message, R extends Message> {
     if (!end()) {
       return;
     }
-    // These two codes promise that nothing changed, which cannot be said after an unknown attempt.
+    // These codes promise that nothing changed, which cannot be said after an unknown attempt.
     boolean promisesNoChange =
         failure.code() == Status.Code.INVALID_ARGUMENT
-            || failure.code() == Status.Code.RESOURCE_EXHAUSTED;
+            || failure.code() == Status.Code.RESOURCE_EXHAUSTED
+ || failure.code() == Status.Code.UNAUTHENTICATED || failure.code() == Status.Code.PERMISSION_DENIED;
     caller.fail(
         mayHaveWritten && promisesNoChange
             ? Failure.unknown(

@@ -29,9 +29,14 @@ final class DeliveryMetrics {
       return;
     }
     deliveries.inc(all.size());
-    redeliveries.inc(all.stream().filter(delivery -> delivery.getJob().getAttempts() > 1).count());
-    // One sample for each reply, of its latest job, which is the first.
-    Timestamp due = all.get(0).getJob().getDueTime();
-    latenessMs.update(time.wallMs() - due.getSeconds() * 1000 - due.getNanos() / 1_000_000);
+    long nowMs = time.wallMs();
+    for (Delivery delivery : all) {
+      if (delivery.getJob().getAttempts() > 1) {
+        redeliveries.inc();
+      } else {
+        Timestamp due = delivery.getJob().getDueTime();
+        latenessMs.update(nowMs - due.getSeconds() * 1000 - due.getNanos() / 1_000_000);
+      }
+    }
   }
 }

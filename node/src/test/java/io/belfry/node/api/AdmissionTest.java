@@ -44,7 +44,7 @@ class AdmissionTest {
 
   @BeforeEach
   void start() throws IOException {
-    node = new ScriptedNode("a", new Api.Budget(2, MIB));
+    node = new ScriptedNode("a", new Api.Budget(100, 2, MIB));
     node.lead();
   }
 

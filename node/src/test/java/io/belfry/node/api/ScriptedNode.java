@@ -1,9 +1,11 @@
 package io.belfry.node.api;
 
+import io.grpc.InsecureServerCredentials;
+import io.belfry.node.security.Tokens;
+import io.belfry.node.metrics.NodeMetrics;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.codahale.metrics.MetricRegistry;
 import com.google.common.net.InetAddresses;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Poll;
@@ -56,7 +58,7 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   final BlockingQueue<Asked<Command, Reply>> proposals = new LinkedBlockingQueue<>();
   final BlockingQueue<Asked<Poll, ReceiveResponse>> polls = new LinkedBlockingQueue<>();
   final BlockingQueue<Asked<String, Optional<Job>>> reads = new LinkedBlockingQueue<>();
-  final MetricRegistry metrics = new MetricRegistry();
+  final NodeMetrics metrics = new NodeMetrics();
   final Api api;
   final Server peerPort;
   final int port;
@@ -73,14 +75,14 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   ScriptedNode(String id, Api.Budget budget) throws IOException {
     this.id = id;
     InetSocketAddress anyPort = new InetSocketAddress(InetAddresses.forString("127.0.0.1"), 0);
-    api = new Api(this, this, this, TimeSource.SYSTEM, () -> diskLow, budget, metrics);
+    api = new Api(this, this, this, TimeSource.SYSTEM, () -> diskLow, budget, Tokens.NONE, metrics);
     peerPort =
         NettyServerBuilder.forAddress(anyPort)
             .directExecutor()
             .addServices(api.peerServices())
             .build()
             .start();
-    port = api.listen(anyPort, List.of());
+    port = api.listen(anyPort, InsecureServerCredentials.create(), List.of());
     channel = connect(port);
   }
 
