@@ -39,13 +39,15 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
   private final Budget budget;
   private final TimeSource time;
   private final DeliveryMetrics metrics;
+  private final StateMetrics stateMetrics;
   private final Loop loop;
   private final CompletableFuture<Consensus> consensus = new CompletableFuture<>();
-  private Store store;
+  private volatile Store store;
   private Dispatcher dispatcher;
   private volatile BooleanSupplier consumersKeepUp = () -> true;
   private volatile long timers;
   private volatile int waitingPolls;
+  private volatile long writeCacheBytes;
 
   private Dispatch(
       Path directory,
@@ -57,11 +59,14 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
     this.budget = budget;
     this.time = time;
     this.metrics = new DeliveryMetrics(registry, time);
+    this.stateMetrics = new StateMetrics(registry);
     this.store = openStore(null);
     this.dispatcher = newDispatcher();
     this.loop = new Loop(this::advance, this::idleNanos, onFatal);
     registry.register("dispatch.timers", (Gauge<Long>) () -> timers);
     registry.register("dispatch.waiting-polls", (Gauge<Integer>) () -> waitingPolls);
+    registry.register("store.write-cache-bytes", (Gauge<Long>) () -> writeCacheBytes);
+    StateMetrics.watch(() -> store, registry);
   }
 
   /**
@@ -188,6 +193,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
     dispatcher.advance();
     timers = dispatcher.timers();
     waitingPolls = dispatcher.waitingPolls();
+    writeCacheBytes = store.writeCacheBytes();
   }
 
   private long idleNanos() {
@@ -196,7 +202,12 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   private Dispatcher newDispatcher() {
     return new Dispatcher(
-        store, budget.maxTimers(), time, this::propose, () -> consumersKeepUp.getAsBoolean());
+        store,
+        budget.maxTimers(),
+        time,
+        this::propose,
+        () -> consumersKeepUp.getAsBoolean(),
+        stateMetrics::count);
   }
 
   private Store openStore(@Nullable Path snapshot) {

@@ -3,6 +3,7 @@ package io.belfry.node.dispatch;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.engine.ChangeListener;
 import io.belfry.node.engine.Engine;
+import io.belfry.node.engine.JobEvent;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
@@ -12,6 +13,7 @@ import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,7 @@ final class Dispatcher implements ChangeListener {
   private final TimeSource time;
   private final Log log;
   private final ReplyRoom room;
+  private final Consumer<JobEvent> events;
   private Windows windows;
   private @Nullable Polls polls;
   private @Nullable Chores chores;
@@ -49,7 +52,13 @@ final class Dispatcher implements ChangeListener {
   private long requestGenerationSinceMs;
 
   Dispatcher(
-      Store store, int maxTimers, TimeSource time, Log log, BooleanSupplier consumersKeepUp) {
+      Store store,
+      int maxTimers,
+      TimeSource time,
+      Log log,
+      BooleanSupplier consumersKeepUp,
+      Consumer<JobEvent> events) {
+    this.events = events;
     this.room = new ReplyRoom(consumersKeepUp);
     this.store = store;
     this.maxTimers = maxTimers;
@@ -143,6 +152,11 @@ final class Dispatcher implements ChangeListener {
     if (chores != null && after == null) {
       chores.jobFinished(queue);
     }
+  }
+
+  @Override
+  public void happened(JobEvent event) {
+    events.accept(event);
   }
 
   @Override

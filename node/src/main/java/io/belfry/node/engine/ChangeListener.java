@@ -9,6 +9,9 @@ public interface ChangeListener {
   /** A job was created (no {@code before}), changed, or finished (no {@code after}). */
   void jobChanged(StoredQueue queue, @Nullable JobRecord before, @Nullable JobRecord after);
 
+  /** Names what a change to a job amounts to, if it is one that is counted. */
+  void happened(JobEvent event);
+
   /** A queue's settings changed, or it was swept. */
   void queueChanged(StoredQueue queue);
 

@@ -92,6 +92,7 @@ final class Gathers {
             .setSerial(store.nextNumber())
             .setGathering(Gathering.newBuilder().setExpectedParts(command.getExpectedParts()));
     ledger.moveTo(job, time.after(timeoutMs));
+    ledger.report(JobEvent.SCHEDULED);
     return add(queue, null, job, Notes.getDefaultInstance(), command, time);
   }
 

@@ -72,6 +72,9 @@ final class Ledger {
     JobRecord job = after.setVersion(store.nextNumber()).build();
     store.jobs().put(queue, before, job, payload, notes);
     listener.jobChanged(queue, before, job);
+    if (job.getLane() == Lane.LANE_DEAD && before != null && before.getLane() != Lane.LANE_DEAD) {
+      report(JobEvent.DIED);
+    }
     makeRoomAfter(job);
     return job;
   }
@@ -96,7 +99,14 @@ final class Ledger {
     store.jobs().remove(queue, job);
     store.finished().put(queue, job.getId(), record.build(), time.nowMs());
     listener.jobChanged(queue, job, null);
+    if (cancelled) {
+      report(JobEvent.CANCELLED);
+    }
     makeRoomAfter(job);
+  }
+
+  void report(JobEvent event) {
+    listener.happened(event);
   }
 
   /** A small command can move the notes of a thousand jobs, which together might not fit. */

@@ -73,11 +73,13 @@ final class Scheduling {
         return result(Outcome.OUTCOME_EXISTS, finished.getJob(), time)
             .setState(Views.state(finished));
       }
+      ledger.report(JobEvent.SCHEDULED);
       return result(Outcome.OUTCOME_CREATED, create(queue, null, item, time), time);
     }
     if (!item.getReplace()) {
       return result(Outcome.OUTCOME_EXISTS, existing, time);
     }
+    ledger.report(JobEvent.SCHEDULED);
     JobRecord job =
         existing.hasSeries() && item.hasRule()
             ? updateSeries(queue, existing, item, time)

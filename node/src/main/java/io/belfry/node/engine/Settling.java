@@ -57,6 +57,7 @@ final class Settling {
     if (job.getFence() != claim.getFence()) {
       return wasAcked(job, claim);
     }
+    ledger.report(JobEvent.ACKED);
     OptionalLong following = Recurrence.following(job, time);
     if (following.isEmpty()) {
       ledger.finish(queue, job, /* cancelled= */ false, time);

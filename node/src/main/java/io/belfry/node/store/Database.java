@@ -24,7 +24,7 @@ import org.rocksdb.WriteOptions;
 
 /**
  * RocksDB as rows of bytes, with no write-ahead log. One thread at a time may call it, and one more
- * may take a checkpoint.
+ * may take a checkpoint. Any may read a gauge.
  */
 final class Database implements AutoCloseable {
   private final Tuning tuning;
@@ -33,6 +33,11 @@ final class Database implements AutoCloseable {
   private final List<ColumnFamilyHandle> families;
   private final WriteOptions withoutLog = new WriteOptions().setDisableWAL(true);
   private final WriteBatch batch = new WriteBatch();
+
+  /** Held while a gauge is read, so that the native objects outlive the reading. */
+  private final Object gaugeLock = new Object();
+
+  private boolean closed;
 
   private Database(
       Tuning tuning, RocksDB rocks, List<ColumnFamilyHandle> families, TableFiles files) {
@@ -163,6 +168,26 @@ final class Database implements AutoCloseable {
     files.checkNew(checkpoint);
   }
 
+  long read(StoreGauge gauge) {
+    synchronized (gaugeLock) {
+      if (closed) {
+        return 0;
+      }
+      try {
+        return switch (gauge) {
+          case TABLE_BYTES -> rocks.getAggregatedLongProperty("rocksdb.live-sst-files-size");
+          case MEMTABLE_BYTES -> rocks.getAggregatedLongProperty("rocksdb.size-all-mem-tables");
+          case BLOCK_CACHE_BYTES -> tuning.cacheUsageBytes();
+          case PENDING_COMPACTION_BYTES ->
+              rocks.getAggregatedLongProperty("rocksdb.estimate-pending-compaction-bytes");
+          case WRITE_STOPPED -> rocks.getLongProperty("rocksdb.is-write-stopped");
+        };
+      } catch (RocksDBException e) {
+        throw new StoreException("measuring itself", e);
+      }
+    }
+  }
+
   @SuppressWarnings("EnumOrdinal") // The families were opened in the order of Table.values().
   private ColumnFamilyHandle family(Table table) {
     return families.get(table.ordinal());
@@ -170,6 +195,9 @@ final class Database implements AutoCloseable {
 
   @Override
   public void close() {
+    synchronized (gaugeLock) {
+      closed = true;
+    }
     batch.close();
     withoutLog.close();
     families.forEach(ColumnFamilyHandle::close);

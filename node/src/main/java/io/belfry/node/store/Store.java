@@ -89,6 +89,16 @@ public final class Store implements AutoCloseable {
     return counters.setLastFence(counters.getLastFence() + 1).getLastFence();
   }
 
+  /** Roughly the heap taken by changes that RocksDB has not been given yet. */
+  public long writeCacheBytes() {
+    return changes.bytes() + rows.bytes();
+  }
+
+  /** Unlike the rest, any thread may call this at any time. A closed store reads zero. */
+  public long read(StoreGauge gauge) {
+    return database.read(gauge);
+  }
+
   /** Makes room for the next command, by writing what has waited too long or does not fit. */
   public void prepare(long nowMs) {
     changes.setTime(nowMs);
@@ -98,7 +108,7 @@ public final class Store implements AutoCloseable {
   /** Likewise, within a command that handles much text. */
   public void makeRoom() {
     if (!checkpoint.isDone()) {
-      if (changes.bytes() + rows.bytes() <= cacheBytes) {
+      if (writeCacheBytes() <= cacheBytes) {
         return;
       }
       awaitCheckpoint();

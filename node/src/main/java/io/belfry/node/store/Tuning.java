@@ -79,6 +79,10 @@ final class Tuning implements AutoCloseable {
         .setCompressionType(CompressionType.LZ4_COMPRESSION);
   }
 
+  long cacheUsageBytes() {
+    return cache.getUsage();
+  }
+
   private <T extends AbstractNativeReference> T own(T resource) {
     owned.push(resource);
     return resource;

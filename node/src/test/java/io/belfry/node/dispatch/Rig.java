@@ -166,7 +166,8 @@ final class Rig implements TimeSource, AutoCloseable {
             this,
             (command, onReply, onFailure) ->
                 proposals.add(new Proposal(command, onReply, onFailure)),
-            () -> consumersKeepUp);
+            () -> consumersKeepUp,
+            event -> {});
     log.subList(snapshotIndex, log.size()).forEach(entry -> dispatcher.apply(entry, false));
     dispatcher.lead();
   }
