@@ -27,6 +27,10 @@
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-csv</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+    </dependency>
     <!-- For cron, and for the commands that work on a stopped node's data. -->
     <dependency>
       <groupId>io.belfry</groupId>

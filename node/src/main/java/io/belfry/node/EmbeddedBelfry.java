@@ -64,7 +64,7 @@ public final class EmbeddedBelfry implements AutoCloseable {
           Map.of("data-dir", directory.toAbsolutePath().toString(), "listen.client", address, "listen.http", "off");
       node =
           new Node(
-              Settings.read(new SettingsReader(ConfigFactory.parseMap(settings))),
+              Settings.read(new SettingsReader(ConfigFactory.parseMap(settings))).alone(),
               time,
               failure::complete);
     } catch (RuntimeException | Error e) {

@@ -1,5 +1,6 @@
 package io.belfry.node;
 
+import java.security.Security;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.clock.TimeSource;
@@ -16,6 +17,15 @@ import org.slf4j.bridge.SLF4JBridgeHandler;
  * with 2 if it refuses to start. The cause is one line on standard error.
  */
 public final class Main {
+  static {
+    // A member's host name may move to another address, and the JVM would remember the old one for
+    // 30 s. It reads these once, at its first look-up.
+    System.getProperties().putIfAbsent("sun.net.inetaddr.ttl", "2");
+    if ("10".equals(Security.getProperty("networkaddress.cache.negative.ttl"))) {
+      Security.setProperty("networkaddress.cache.negative.ttl", "2");
+    }
+  }
+
   private static final int STOPPED = 0;
   private static final int FAILED = 1;
   private static final int REFUSED = 2;

@@ -1,5 +1,6 @@
 package io.belfry.node;
 
+import java.io.IOException;
 import io.belfry.node.security.Grant;
 import io.belfry.node.security.Role;
 import io.belfry.node.security.Tls;
@@ -19,6 +20,10 @@ record SecuritySettings(Optional<Tls.Pem> tls, Tokens tokens, boolean insecure) 
 
   static SecuritySettings read(SettingsReader reader) {
     return new SecuritySettings(readTls(reader), readTokens(reader), reader.flag("insecure"));
+  }
+
+  Optional<Tls> loadTls() throws IOException {
+    return tls.isPresent() ? Optional.of(Tls.load(tls.get())) : Optional.empty();
   }
 
   /** Refuses an address that other machines can reach, unless the node is ready for them. */

@@ -106,6 +106,11 @@ record Settings(
     return List.copyOf(members);
   }
 
+  /** For a node that will never have peers: port 0 keeps its peer port shut. */
+  Settings alone() {
+    return new Settings(nodeId, clusterId, dataDirectory, clientListen, HostAndPort.fromParts(peerListen.getHost(), 0), httpListen, members, join, diskReserveBytes, raft, memory, limits, security, allowedHosts, maxQueueLabels);
+  }
+
   private static Api.Budget readLimits(SettingsReader reader) {
     Api.Budget defaults = Api.Budget.DEFAULT;
     return new Api.Budget(

@@ -138,6 +138,8 @@ public final class Main {
     commands.put("cluster", new ClusterCommands(session));
     commands.put("backup", new BackupCommand(session));
     commands.put("restore", new RestoreCommand(session));
+    commands.put("certs", new CertsCommand(session));
+    commands.put("token", new TokenCommand(session));
     return commands;
   }
 

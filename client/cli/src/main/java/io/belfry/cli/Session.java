@@ -1,5 +1,6 @@
 package io.belfry.cli;
 
+import java.nio.file.Path;
 import io.belfry.cli.text.Durations;
 import io.belfry.cli.text.Json;
 import io.belfry.cli.text.Times;
@@ -33,6 +34,7 @@ final class Session implements AutoCloseable {
 
   final Shell shell;
   private @Nullable Belfry client;
+  private @Nullable Login login;
 
   @Option(
       names = "--json",
@@ -58,16 +60,39 @@ final class Session implements AutoCloseable {
   Duration timeout = Duration.ofSeconds(8);
 
   @Option(
-      names = {"-h", "--help"},
+      names = "--ca",
       scope = ScopeType.INHERIT,
       order = AFTER_A_COMMANDS_OWN + 3,
+      paramLabel = "FILE",
+      description = "Use TLS, and trust this authority. Default: BELFRY_CA.")
+  @Nullable Path ca;
+
+  @Option(
+      names = "--tls",
+      scope = ScopeType.INHERIT,
+      order = AFTER_A_COMMANDS_OWN + 4,
+      description = "Use TLS, and trust the authorities that Java does.")
+  boolean tls;
+
+  @Option(
+      names = "--token-file",
+      scope = ScopeType.INHERIT,
+      order = AFTER_A_COMMANDS_OWN + 5,
+      paramLabel = "FILE",
+      description = "Send the token in this file. Default: the token in BELFRY_TOKEN.")
+  @Nullable Path tokenFile;
+
+  @Option(
+      names = {"-h", "--help"},
+      scope = ScopeType.INHERIT,
+      order = AFTER_A_COMMANDS_OWN + 6,
       usageHelp = true,
       description = "Show this help.")
   boolean help;
 
   @Option(
       names = "--version",
-      order = AFTER_A_COMMANDS_OWN + 4,
+      order = AFTER_A_COMMANDS_OWN + 7,
       versionHelp = true,
       description = "Show the version.")
   boolean version;
@@ -78,14 +103,21 @@ final class Session implements AutoCloseable {
 
   Belfry client() {
     if (client == null) {
-      client = Belfry.builder(servers()).timeout(timeout).build();
+      client = login().applyTo(Belfry.builder(servers())).timeout(timeout).build();
     }
     return client;
   }
 
   /** Opens a channel to one node, for what the client does not offer. The caller shuts it down. */
   ManagedChannel channel(String address) {
-    return ManagedChannelBuilder.forTarget("dns:///" + address).usePlaintext().build();
+    return login().channel(address);
+  }
+
+  private synchronized Login login() {
+    if (login == null) {
+      login = Login.of(tls, ca, tokenFile, shell.environment());
+    }
+    return login;
   }
 
   JobQueue<byte[]> queue(String name) {

@@ -1,5 +1,6 @@
 package io.belfry.client;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -68,6 +69,7 @@ public interface Belfry extends AutoCloseable {
     private Duration timeout = Duration.ofSeconds(30);
     private int maxPendingCalls = 50_000;
     private long maxPendingBytes = 64L << 20;
+    private Credentials credentials = Credentials.NONE;
 
     private Builder(String servers) {
       this.servers = Addresses.parse(servers);
@@ -111,9 +113,36 @@ public interface Belfry extends AutoCloseable {
       return this;
     }
 
+    /** Connects with TLS, and trusts the authorities that the JVM trusts. */
+    public Builder tls() {
+      credentials = credentials.withTls(null);
+      return this;
+    }
+
+    /**
+     * Connects with TLS, and trusts only the authorities in a PEM file, such as the {@code ca.pem}
+     * of {@code belfry certs}.
+     *
+     * @throws IllegalArgumentException if the file cannot be read or holds no certificate
+     */
+    public Builder tls(Path caFile) {
+      credentials = credentials.withTls(caFile);
+      return this;
+    }
+
+    /**
+     * Sends a bearer token with every call. Beyond loopback, use it with {@link #tls}.
+     *
+     * @throws IllegalArgumentException if it is empty, or is not printable ASCII
+     */
+    public Builder token(String token) {
+      credentials = credentials.withToken(token);
+      return this;
+    }
+
     /** Makes the client, which connects in the background. */
     public Belfry build() {
-      return new Client(new Connection(servers, timeout, maxPendingCalls, maxPendingBytes));
+      return new Client(new Connection(servers, credentials, timeout, maxPendingCalls, maxPendingBytes));
     }
   }
 }

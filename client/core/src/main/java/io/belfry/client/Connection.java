@@ -30,12 +30,12 @@ final class Connection {
 
   private boolean closing;
 
-  Connection(List<String> servers, Duration timeout, int maxPendingCalls, long maxPendingBytes) {
+  Connection(List<String> servers, Credentials credentials, Duration timeout, int maxPendingCalls, long maxPendingBytes) {
     timeoutNanos = timeout.toNanos();
     room = new Room(maxPendingCalls, maxPendingBytes);
     leaseRoom = new Room(maxPendingCalls, maxPendingBytes);
     callbacks = new Callbacks(loop, room);
-    router = new Router(servers, loop, callbacks.pool());
+    router = new Router(servers, credentials, loop, callbacks.pool());
     transport = new Transport(loop, router);
     outbox = new Outbox(loop, router, transport, gate, timeoutNanos);
     loop.execute(router::start);

@@ -32,6 +32,10 @@ final class Endpoint {
   long viewNanos = probedNanos;
   long failedNanos = probedNanos;
   String problem = "no answer";
+
+  /** Set if its last probe failed over this client's token, or over the node's certificate. */
+  @Nullable String denial;
+
   String leaderHint = "";
 
   /** Ticks since anything came. Unlike time, ticks do not pass while this process is paused. */

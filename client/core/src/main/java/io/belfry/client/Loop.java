@@ -59,15 +59,15 @@ final class Loop implements Executor {
    * Makes a channel whose sockets and listeners run on the loop. Names resolve on the other
    * executor.
    */
-  ManagedChannel openChannel(String address, Executor blockingWork) {
+  ManagedChannel openChannel(String address, Credentials credentials, Executor blockingWork) {
     URI uri = URI.create("//" + address);
     ManagedChannel channel =
-        NettyChannelBuilder.forAddress(uri.getHost(), uri.getPort())
+        NettyChannelBuilder.forAddress(uri.getHost(), uri.getPort(), credentials.channel())
             .eventLoopGroup(group)
             .channelType(NioSocketChannel.class)
             .executor(this)
             .offloadExecutor(blockingWork)
-            .usePlaintext()
+            .intercept(credentials.interceptors())
             .disableRetry()
             // With room to spare, RESOURCE_EXHAUSTED is always the node's word that nothing
             // changed.

@@ -18,7 +18,7 @@ public final class RefusedException extends BelfryException {
     OVERLOADED,
     /** The call could not be sent in time, or it was a read and got no answer. Try again later. */
     UNAVAILABLE,
-    /** The cluster does not let this client make the call. */
+    /** The client's token is not good for the call, or it does not trust the node's certificate. */
     DENIED,
     /** The server does not know the call: it is an older release, or not Belfry. */
     UNSUPPORTED,

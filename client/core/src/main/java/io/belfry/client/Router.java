@@ -1,5 +1,6 @@
 package io.belfry.client;
 
+import java.util.Optional;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -54,6 +55,7 @@ final class Router {
   private static final long RECONNECT_NANOS = MILLISECONDS.toNanos(190);
   private static final long CALM_SURVEY_NANOS = SECONDS.toNanos(2);
 
+  private final Credentials credentials;
   private final Loop loop;
   private final Executor blockingWork;
 
@@ -66,7 +68,8 @@ final class Router {
   private int leaderPatienceTicks = LEADER_PATIENCE_TICKS;
   private long leftLeaderNanos = System.nanoTime();
 
-  Router(List<String> servers, Loop loop, Executor blockingWork) {
+  Router(List<String> servers, Credentials credentials, Loop loop, Executor blockingWork) {
+    this.credentials = credentials;
     this.loop = loop;
     this.blockingWork = blockingWork;
     servers.forEach(address -> endpoints.add(new Endpoint(address, null)));
@@ -126,6 +129,18 @@ final class Router {
     return endpoints.stream()
         .map(endpoint -> endpoint.address + ": " + endpoint.problem)
         .collect(Collectors.joining("; ", "no node is reachable (", ")"));
+  }
+
+  /** Says why, if a node has just turned this client away and no other is still to be heard. */
+  Optional<String> denial() {
+    long now = System.nanoTime();
+    if (endpoints.stream().anyMatch(it -> it.probing && it.denial == null)) {
+      return Optional.empty();
+    }
+    return endpoints.stream()
+        .filter(it -> it.denial != null && now - it.probedNanos < FRESH_VIEW_NANOS)
+        .map(it -> it.address + ": " + it.denial)
+        .findFirst();
   }
 
   void close() {
@@ -228,7 +243,7 @@ final class Router {
       return;
     }
     if (endpoint.channel == null) {
-      endpoint.channel = loop.openChannel(endpoint.address, blockingWork);
+      endpoint.channel = loop.openChannel(endpoint.address, credentials, blockingWork);
     }
     endpoint.probing = true;
     endpoint.probedNanos = System.nanoTime();
@@ -250,14 +265,20 @@ final class Router {
 
   private void probeFailed(Endpoint endpoint, Exchange<?> exchange) {
     Status.Code code = exchange.status().getCode();
-    if (code == Status.Code.RESOURCE_EXHAUSTED) {
+    endpoint.denial = Credentials.denial(exchange.status());
+    if (endpoint.denial != null) {
+      endpoint.disconnect(endpoint.denial);
+    } else if (code == Status.Code.RESOURCE_EXHAUSTED) {
       endpoint.heard();
       endpoint.problem = exchange.problem();
     } else if (code != Status.Code.DEADLINE_EXCEEDED) {
       logger.debug("Cannot reach {}: {}", endpoint.address, exchange.problem());
-      endpoint.disconnect(exchange.problem());
+      endpoint.disconnect(credentials.explain(exchange.problem()));
     } else if (!endpoint.up || endpoint.silentTicks >= SILENT_TICKS) {
       endpoint.disconnect("no answer");
+    }
+    if (denial().isPresent()) {
+      wakeWaiting();
     }
   }
 
@@ -273,6 +294,7 @@ final class Router {
     endpoint.view = view;
     endpoint.viewNanos = System.nanoTime();
     endpoint.up = true;
+    endpoint.denial = null;
     endpoint.heard();
     boolean newLeader =
         view.getTerm() != before.getTerm() || !view.getLeaderId().equals(before.getLeaderId());
@@ -287,6 +309,10 @@ final class Router {
       adoptMembers(endpoint);
     }
     endpoints.forEach(this::judge);
+    wakeWaiting();
+  }
+
+  private void wakeWaiting() {
     List<Runnable> tasks = List.copyOf(waiting);
     waiting.clear();
     tasks.forEach(Runnable::run);

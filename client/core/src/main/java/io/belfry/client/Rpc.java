@@ -1,5 +1,6 @@
 package io.belfry.client;
 
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -82,6 +83,11 @@ final class Rpc<Q, R> {
     }
     Endpoint target = router.pick();
     if (target == null) {
+      Optional<String> denial = router.denial();
+      if (denial.isPresent()) {
+        fail(Reason.DENIED, denial.get());
+        return;
+      }
       router.whenReachable(attempt);
       timer = loop.after(leftNanos, attempt);
       return;

@@ -19,9 +19,16 @@ public final class BelfryAutoConfiguration {
   @Bean
   @ConditionalOnMissingBean
   Belfry belfryClient(BelfryProperties properties) {
-    return Belfry.builder(String.join(",", properties.servers()))
-        .timeout(properties.timeout())
-        .build();
+    Belfry.Builder client = Belfry.builder(String.join(",", properties.servers()));
+    if (properties.ca() != null) {
+      client.tls(properties.ca().toPath());
+    } else if (properties.tls()) {
+      client.tls();
+    }
+    if (properties.token() != null && !properties.token().isEmpty()) {
+      client.token(properties.token());
+    }
+    return client.timeout(properties.timeout()).build();
   }
 
   @Bean

@@ -81,6 +81,7 @@ final class Access {
           "belfry.v1.Admin/ListQueues",
           "belfry.node.Overviews/GetOverview" ->
           require(Role.READ, method);
+      case "belfry.v1.Membership/ListMembers" -> require(Role.READ, method);
       case "belfry.v1.Admin/UpdateQueue", "belfry.v1.Admin/DeleteQueue" ->
           require(Role.ADMIN, method);
       case "belfry.v1.Admin/GetCluster",
