@@ -61,7 +61,13 @@ public final class EmbeddedBelfry implements AutoCloseable {
     temporaryDirectory = builder.directory == null ? directory : null;
     try {
       Map<String, String> settings =
-          Map.of("data-dir", directory.toAbsolutePath().toString(), "listen.client", address, "listen.http", "off");
+          Map.of(
+              "data-dir",
+              directory.toAbsolutePath().toString(),
+              "listen.client",
+              address,
+              "listen.http",
+              "off");
       node =
           new Node(
               Settings.read(new SettingsReader(ConfigFactory.parseMap(settings))).alone(),

@@ -1,10 +1,10 @@
 package io.belfry.node;
 
-import java.security.Security;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.clock.TimeSource;
 import java.nio.file.Path;
+import java.security.Security;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;

@@ -61,16 +61,27 @@ final class Node implements AutoCloseable {
                   settings.dataDirectory(), settings.clusterId(), settings.nodeId()));
       RocksDbLibrary.load();
       dispatch = own(Dispatch.open(directory.state(), settings.memory(), time, metrics, onFatal));
-      raft = own(new RaftNode(raftSettings(peerAddress, directory), dispatch, time, metrics, onFatal));
+      raft =
+          own(new RaftNode(raftSettings(peerAddress, directory), dispatch, time, metrics, onFatal));
       dispatch.start(raft);
       File disk = directory.root().toFile();
       DiskReserve diskLow =
           new DiskReserve(settings.diskReserveBytes(), disk::getUsableSpace, System::nanoTime);
       Backups backups = own(new Backups(settings, directory, raft, dispatch, metrics));
       Api api =
-          own(new Api(raft, raft, dispatch, time, diskLow, settings.limits(), settings.security().tokens(), metrics));
+          own(
+              new Api(
+                  raft,
+                  raft,
+                  dispatch,
+                  time,
+                  diskLow,
+                  settings.limits(),
+                  settings.security().tokens(),
+                  metrics));
       // These ports come first, so that a node which cannot have them never joins the cluster.
-      ServerCredentials credentials = tls.map(Tls::forClients).orElseGet(InsecureServerCredentials::create);
+      ServerCredentials credentials =
+          tls.map(Tls::forClients).orElseGet(InsecureServerCredentials::create);
       try {
         api.listen(clientAddress, credentials, backups.services());
       } catch (IOException e) {
@@ -119,7 +130,8 @@ final class Node implements AutoCloseable {
         settings.members(),
         settings.join(),
         peerAddress,
-        tls.map(it -> new PeerSecurity(it.toPeers(), it.fromPeers())).orElse(PeerSecurity.PLAINTEXT),
+        tls.map(it -> new PeerSecurity(it.toPeers(), it.fromPeers()))
+            .orElse(PeerSecurity.PLAINTEXT),
         directory.raft(),
         settings.raft());
   }
@@ -171,6 +183,7 @@ final class Node implements AutoCloseable {
 
   private static StartupException cannotListen(String forWhom, HostAndPort address, IOException e) {
     String cause = Throwables.getRootCause(e).getMessage();
-    return new StartupException("cannot listen for %s on %s: %s".formatted(forWhom, address, cause), e);
+    return new StartupException(
+        "cannot listen for %s on %s: %s".formatted(forWhom, address, cause), e);
   }
 }

@@ -1,10 +1,10 @@
 package io.belfry.node;
 
-import java.io.IOException;
 import io.belfry.node.security.Grant;
 import io.belfry.node.security.Role;
 import io.belfry.node.security.Tls;
 import io.belfry.node.security.Tokens;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.List;
@@ -49,7 +49,9 @@ record SecuritySettings(Optional<Tls.Pem> tls, Tokens tokens, boolean insecure) 
     }
     return Optional.of(
         new Tls.Pem(
-            reader.path("tls.certificate", ""), reader.path("tls.key", ""), reader.path("tls.ca", "")));
+            reader.path("tls.certificate", ""),
+            reader.path("tls.key", ""),
+            reader.path("tls.ca", "")));
   }
 
   private static Tokens readTokens(SettingsReader reader) {

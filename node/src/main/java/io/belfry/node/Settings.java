@@ -1,12 +1,11 @@
 package io.belfry.node;
 
-import io.belfry.node.api.Api;
-import java.util.Optional;
 import com.google.common.net.HostAndPort;
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigParseOptions;
 import com.typesafe.config.ConfigSyntax;
+import io.belfry.node.api.Api;
 import io.belfry.node.dispatch.Dispatch;
 import io.belfry.node.raft.Member;
 import io.belfry.node.raft.RaftSettings.Tuning;
@@ -15,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** A node's checked settings. {@code conf/belfry.conf} explains them, and repeats the defaults. */
 record Settings(
@@ -62,7 +62,9 @@ record Settings(
             reader.path("data-dir", "data/node-1"),
             client,
             peer,
- reader.text("listen.http").equals("off") ? Optional.empty() : Optional.of(reader.address("listen.http", "127.0.0.1:7421")),
+            reader.text("listen.http").equals("off")
+                ? Optional.empty()
+                : Optional.of(reader.address("listen.http", "127.0.0.1:7421")),
             reader.has("members")
                 ? readMembers(reader)
                 : List.of(new Member(nodeId, client.toString(), peer.toString())),
@@ -73,9 +75,11 @@ record Settings(
                 reader.bytes("memory.write-cache", 48 * MIB, 64 * KIB),
                 reader.bytes("memory.rocksdb", 96 * MIB, 8 * MIB),
                 reader.count("memory.max-timers", 250_000, 100, Integer.MAX_VALUE)),
- readLimits(reader), SecuritySettings.read(reader),
- reader.words("http.allowed-hosts", "[A-Za-z0-9._-]+", "a list of host names without ports"),
- reader.count("metrics.max-queues", 100, 1, 1000));
+            readLimits(reader),
+            SecuritySettings.read(reader),
+            reader.words(
+                "http.allowed-hosts", "[A-Za-z0-9._-]+", "a list of host names without ports"),
+            reader.count("metrics.max-queues", 100, 1, 1000));
     reader.refuseUnknownKeys();
     List<String> ids = settings.members.stream().map(Member::id).toList();
     if (!ids.contains(nodeId)) {
@@ -108,7 +112,22 @@ record Settings(
 
   /** For a node that will never have peers: port 0 keeps its peer port shut. */
   Settings alone() {
-    return new Settings(nodeId, clusterId, dataDirectory, clientListen, HostAndPort.fromParts(peerListen.getHost(), 0), httpListen, members, join, diskReserveBytes, raft, memory, limits, security, allowedHosts, maxQueueLabels);
+    return new Settings(
+        nodeId,
+        clusterId,
+        dataDirectory,
+        clientListen,
+        HostAndPort.fromParts(peerListen.getHost(), 0),
+        httpListen,
+        members,
+        join,
+        diskReserveBytes,
+        raft,
+        memory,
+        limits,
+        security,
+        allowedHosts,
+        maxQueueLabels);
   }
 
   private static Api.Budget readLimits(SettingsReader reader) {

@@ -45,7 +45,11 @@ final class SettingsReader {
   /** A list of strings that each match a pattern. Empty unless it is set. */
   List<String> words(String key, String pattern, String expected) {
     return has(key)
-        ? read(key, config::getStringList, all -> all.stream().allMatch(it -> it.matches(pattern)), expected)
+        ? read(
+            key,
+            config::getStringList,
+            all -> all.stream().allMatch(it -> it.matches(pattern)),
+            expected)
         : List.of();
   }
 
@@ -118,7 +122,9 @@ final class SettingsReader {
   /** Empty unless it is set. A wrong value is not shown, as it may hold a secret. */
   List<SettingsReader> optionalObjects(String key) {
     try {
-      return has(key) ? config.getConfigList(key).stream().map(SettingsReader::new).toList() : List.of();
+      return has(key)
+          ? config.getConfigList(key).stream().map(SettingsReader::new).toList()
+          : List.of();
     } catch (ConfigException e) {
       throw error(key, "must be a list of objects");
     }

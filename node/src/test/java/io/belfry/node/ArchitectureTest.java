@@ -42,7 +42,8 @@ class ArchitectureTest {
           mayUse("engine", "model", "store"),
           mayUse("raft", "wheel", "clock", "cron", "model", "store", "engine"),
           mayUse("dispatch", "wheel", "clock", "cron", "model", "store", "engine", "raft"),
-          mayUse("api", "clock", "cron", "model", "security", "metrics", "engine", "raft", "dispatch"),
+          mayUse(
+              "api", "clock", "cron", "model", "security", "metrics", "engine", "raft", "dispatch"),
           mayUse("http", "security", "metrics", "api"));
   private static final Set<String> READS_CLOCK_OR_CHANCE =
       Set.of("currentTimeMillis", "nanoTime", "now", "random", "randomUUID", "shuffle");

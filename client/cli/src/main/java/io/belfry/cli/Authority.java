@@ -52,7 +52,8 @@ final class Authority {
     this.key = key;
   }
 
-  static Authority create(Path certificateFile, Path keyFile) throws IOException, GeneralSecurityException {
+  static Authority create(Path certificateFile, Path keyFile)
+      throws IOException, GeneralSecurityException {
     KeyPair keys = newKeys();
     // Two authorities with one name could not be trusted side by side by every client.
     X500Principal name = new X500Principal("CN=Belfry CA %08x".formatted(RANDOM.nextInt()));
@@ -65,7 +66,8 @@ final class Authority {
     return new Authority(certificate, keys.getPrivate());
   }
 
-  static Authority read(Path certificateFile, Path keyFile) throws IOException, GeneralSecurityException {
+  static Authority read(Path certificateFile, Path keyFile)
+      throws IOException, GeneralSecurityException {
     try (InputStream certificateIn = Files.newInputStream(certificateFile);
         InputStream keyIn = Files.newInputStream(keyFile)) {
       X509Certificate[] found = CertificateUtils.getX509Certificates(certificateIn);
@@ -77,16 +79,27 @@ final class Authority {
   }
 
   /** Makes a member's key and certificate, good for both ends of a connection. */
-  void issue(String nodeId, Collection<String> hosts, Duration life, Path certificateFile, Path keyFile)
+  void issue(
+      String nodeId, Collection<String> hosts, Duration life, Path certificateFile, Path keyFile)
       throws IOException, GeneralSecurityException {
     KeyPair keys = newKeys();
     GeneralName[] names =
         hosts.stream()
-            .map(it -> new GeneralName(InetAddresses.isInetAddress(it) ? GeneralName.iPAddress : GeneralName.dNSName, it))
+            .map(
+                it ->
+                    new GeneralName(
+                        InetAddresses.isInetAddress(it)
+                            ? GeneralName.iPAddress
+                            : GeneralName.dNSName,
+                        it))
             .toArray(GeneralName[]::new);
     KeyPurposeId[] purposes = {KeyPurposeId.id_kp_serverAuth, KeyPurposeId.id_kp_clientAuth};
     X509v3CertificateBuilder draft =
-        draft(certificate.getSubjectX500Principal(), new X500Principal("CN=" + nodeId), keys.getPublic(), life)
+        draft(
+                certificate.getSubjectX500Principal(),
+                new X500Principal("CN=" + nodeId),
+                keys.getPublic(),
+                life)
             .addExtension(Extension.basicConstraints, true, new BasicConstraints(false))
             .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
             .addExtension(Extension.extendedKeyUsage, false, new ExtendedKeyUsage(purposes))
@@ -94,24 +107,36 @@ final class Authority {
             .addExtension(
                 Extension.authorityKeyIdentifier,
                 false,
-                new JcaX509ExtensionUtils().createAuthorityKeyIdentifier(certificate.getPublicKey()));
+                new JcaX509ExtensionUtils()
+                    .createAuthorityKeyIdentifier(certificate.getPublicKey()));
     X509Certificate issued = sign(draft, key);
     issued.verify(certificate.getPublicKey());
     write(issued, certificateFile, keys.getPrivate(), keyFile);
   }
 
-  private static X509v3CertificateBuilder draft(X500Principal issuer, X500Principal subject, PublicKey key, Duration life)
+  private static X509v3CertificateBuilder draft(
+      X500Principal issuer, X500Principal subject, PublicKey key, Duration life)
       throws IOException, GeneralSecurityException {
     Instant now = Instant.now();
     return new JcaX509v3CertificateBuilder(
-            issuer, new BigInteger(127, RANDOM), Date.from(now.minus(BACKDATING)), Date.from(now.plus(life)), subject, key)
-        .addExtension(Extension.subjectKeyIdentifier, false, new JcaX509ExtensionUtils().createSubjectKeyIdentifier(key));
+            issuer,
+            new BigInteger(127, RANDOM),
+            Date.from(now.minus(BACKDATING)),
+            Date.from(now.plus(life)),
+            subject,
+            key)
+        .addExtension(
+            Extension.subjectKeyIdentifier,
+            false,
+            new JcaX509ExtensionUtils().createSubjectKeyIdentifier(key));
   }
 
-  private static X509Certificate sign(X509v3CertificateBuilder draft, PrivateKey key) throws GeneralSecurityException {
+  private static X509Certificate sign(X509v3CertificateBuilder draft, PrivateKey key)
+      throws GeneralSecurityException {
     String algorithm = key.getAlgorithm().equals("RSA") ? "SHA256withRSA" : "SHA256withECDSA";
     try {
-      return new JcaX509CertificateConverter().getCertificate(draft.build(new JcaContentSignerBuilder(algorithm).build(key)));
+      return new JcaX509CertificateConverter()
+          .getCertificate(draft.build(new JcaContentSignerBuilder(algorithm).build(key)));
     } catch (OperatorCreationException e) {
       throw new GeneralSecurityException(e);
     }
@@ -123,7 +148,8 @@ final class Authority {
     return generator.generateKeyPair();
   }
 
-  private static void write(X509Certificate certificate, Path certificateFile, PrivateKey key, Path keyFile)
+  private static void write(
+      X509Certificate certificate, Path certificateFile, PrivateKey key, Path keyFile)
       throws IOException, GeneralSecurityException {
     NewFiles.secret(keyFile, pem("PRIVATE KEY", key.getEncoded()));
     NewFiles.open(certificateFile, pem("CERTIFICATE", certificate.getEncoded()));

@@ -39,10 +39,14 @@ final class CertsCommand extends Action {
       index = "1..*",
       arity = "1..*",
       paramLabel = "NODE[=HOST,...]",
-      description = "A node's id, and each name or IP address by which it is reached. Default: its id.")
+      description =
+          "A node's id, and each name or IP address by which it is reached. Default: its id.")
   List<String> nodes = List.of();
 
-  @Option(names = "--days", paramLabel = "N", description = "How long the nodes' certificates last. Default: 825.")
+  @Option(
+      names = "--days",
+      paramLabel = "N",
+      description = "How long the nodes' certificates last. Default: 825.")
   int days = 825;
 
   CertsCommand(Session session) {
@@ -63,7 +67,9 @@ final class CertsCommand extends Action {
     try {
       boolean isNew = !Files.exists(certificate("ca")) && !Files.exists(key("ca"));
       Authority authority =
-          isNew ? Authority.create(certificate("ca"), key("ca")) : Authority.read(certificate("ca"), key("ca"));
+          isNew
+              ? Authority.create(certificate("ca"), key("ca"))
+              : Authority.read(certificate("ca"), key("ca"));
       if (isNew) {
         written.addAll(files("ca"));
       }
@@ -87,7 +93,8 @@ final class CertsCommand extends Action {
       String id = parts[0];
       if (!id.matches("[A-Za-z0-9._-]{1,64}") || id.equalsIgnoreCase("ca")) {
         throw Failure.badInput(
-            SafeText.quote(id) + " is not a node id: 1 to 64 letters, digits, '.', '_' or '-', other than ca");
+            SafeText.quote(id)
+                + " is not a node id: 1 to 64 letters, digits, '.', '_' or '-', other than ca");
       }
       Set<String> hosts = new LinkedHashSet<>(List.of(parts[parts.length - 1].split(",", -1)));
       hosts.forEach(CertsCommand::checkHost);
@@ -105,9 +112,12 @@ final class CertsCommand extends Action {
   }
 
   private static void checkHost(String host) {
-    boolean isName = host.length() <= 253 && host.matches("(\\*\\.)?([A-Za-z0-9-]{1,63}\\.)*[A-Za-z0-9-]*[A-Za-z][A-Za-z0-9-]*");
+    boolean isName =
+        host.length() <= 253
+            && host.matches("(\\*\\.)?([A-Za-z0-9-]{1,63}\\.)*[A-Za-z0-9-]*[A-Za-z][A-Za-z0-9-]*");
     if (!isName && !InetAddresses.isInetAddress(host)) {
-      throw Failure.badInput(SafeText.quote(host) + " is not a host name or an IP address without a port");
+      throw Failure.badInput(
+          SafeText.quote(host) + " is not a host name or an IP address without a port");
     }
   }
 

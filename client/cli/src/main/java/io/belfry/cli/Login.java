@@ -34,10 +34,12 @@ final class Login {
     this.token = token;
   }
 
-  static Login of(boolean tls, @Nullable Path ca, @Nullable Path tokenFile, Map<String, String> environment) {
+  static Login of(
+      boolean tls, @Nullable Path ca, @Nullable Path tokenFile, Map<String, String> environment) {
     String usualCa = environment.getOrDefault("BELFRY_CA", "");
     Path authority = ca != null || tls || usualCa.isEmpty() ? ca : Path.of(usualCa);
-    String token = tokenFile == null ? environment.getOrDefault("BELFRY_TOKEN", "") : read(tokenFile);
+    String token =
+        tokenFile == null ? environment.getOrDefault("BELFRY_TOKEN", "") : read(tokenFile);
     if (!token.strip().matches(tokenFile == null ? "[!-~]*" : "[!-~]+")) {
       throw Failure.badInput(
           (tokenFile == null ? "BELFRY_TOKEN" : tokenFile) + " must hold a token and nothing else");
@@ -57,7 +59,8 @@ final class Login {
   ManagedChannel channel(String address) {
     Metadata headers = new Metadata();
     if (!token.isEmpty()) {
-      headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
+      headers.put(
+          Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
     }
     return Grpc.newChannelBuilder("dns:///" + address, credentials())
         .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))

@@ -1,6 +1,5 @@
 package io.belfry.cli;
 
-import java.nio.file.Path;
 import io.belfry.cli.text.Durations;
 import io.belfry.cli.text.Json;
 import io.belfry.cli.text.Times;
@@ -8,7 +7,7 @@ import io.belfry.client.Belfry;
 import io.belfry.client.Codec;
 import io.belfry.client.JobQueue;
 import io.grpc.ManagedChannel;
-import io.grpc.ManagedChannelBuilder;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;

@@ -61,7 +61,9 @@ final class TokenCommand extends Action {
             .formatted(
                 name,
                 roles.stream().distinct().toList(),
-                queuePrefix.isEmpty() ? "" : "queue-prefix = " + ConfigUtil.quoteString(queuePrefix) + ", ",
+                queuePrefix.isEmpty()
+                    ? ""
+                    : "queue-prefix = " + ConfigUtil.quoteString(queuePrefix) + ", ",
                 Tokens.digest(token));
     if (out != null) {
       NewFiles.secret(out, token + "\n");
@@ -69,7 +71,11 @@ final class TokenCommand extends Action {
     } else if (session.json) {
       shell.say(new Json().with("token", token).with("setting", line).toString());
     } else {
-      List.of("The token, which is shown only now:", "  " + token, "For the nodes' settings:", "  " + line)
+      List.of(
+              "The token, which is shown only now:",
+              "  " + token,
+              "For the nodes' settings:",
+              "  " + line)
           .forEach(shell::say);
     }
     return Exit.OK;

@@ -142,7 +142,8 @@ public interface Belfry extends AutoCloseable {
 
     /** Makes the client, which connects in the background. */
     public Belfry build() {
-      return new Client(new Connection(servers, credentials, timeout, maxPendingCalls, maxPendingBytes));
+      return new Client(
+          new Connection(servers, credentials, timeout, maxPendingCalls, maxPendingBytes));
     }
   }
 }

@@ -30,7 +30,12 @@ final class Connection {
 
   private boolean closing;
 
-  Connection(List<String> servers, Credentials credentials, Duration timeout, int maxPendingCalls, long maxPendingBytes) {
+  Connection(
+      List<String> servers,
+      Credentials credentials,
+      Duration timeout,
+      int maxPendingCalls,
+      long maxPendingBytes) {
     timeoutNanos = timeout.toNanos();
     room = new Room(maxPendingCalls, maxPendingBytes);
     leaseRoom = new Room(maxPendingCalls, maxPendingBytes);

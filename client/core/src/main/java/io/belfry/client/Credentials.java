@@ -28,7 +28,9 @@ record Credentials(ChannelCredentials channel, List<ClientInterceptor> intercept
     try {
       byte[] pem = Files.readAllBytes(caFile);
       // gRPC would not look at the file until it connects.
-      if (CertificateFactory.getInstance("X.509").generateCertificates(new ByteArrayInputStream(pem)).isEmpty()) {
+      if (CertificateFactory.getInstance("X.509")
+          .generateCertificates(new ByteArrayInputStream(pem))
+          .isEmpty()) {
         throw new CertificateException("the file is empty");
       }
       return new Credentials(
@@ -46,7 +48,9 @@ record Credentials(ChannelCredentials channel, List<ClientInterceptor> intercept
       throw new IllegalArgumentException("the token must be one word of printable ASCII");
     }
     Metadata headers = new Metadata();
-    headers.put(Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token.strip());
+    headers.put(
+        Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER),
+        "Bearer " + token.strip());
     return new Credentials(channel, List.of(MetadataUtils.newAttachHeadersInterceptor(headers)));
   }
 

@@ -1,6 +1,5 @@
 package io.belfry.client;
 
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -8,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.belfry.client.RefusedException.Reason;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,9 @@
 package io.belfry.spring;
 
-import org.jspecify.annotations.Nullable;
 import java.io.File;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 

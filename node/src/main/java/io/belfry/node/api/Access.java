@@ -106,6 +106,8 @@ final class Access {
 
   private Failure denied(String why) {
     return new Failure(
-        Status.Code.PERMISSION_DENIED, Failure.Outcome.REFUSED, "the token " + grant.name() + " " + why);
+        Status.Code.PERMISSION_DENIED,
+        Failure.Outcome.REFUSED,
+        "the token " + grant.name() + " " + why);
   }
 }

@@ -1,21 +1,21 @@
 package io.belfry.node.api;
 
-import io.belfry.node.security.Tokens;
-import io.belfry.node.metrics.NodeMetrics;
-import io.grpc.ServerInterceptors;
-import io.grpc.ServerCredentials;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Queues;
+import io.belfry.node.metrics.NodeMetrics;
 import io.belfry.node.raft.Cluster;
 import io.belfry.node.raft.Consensus;
+import io.belfry.node.security.Tokens;
 import io.belfry.v1.AdminGrpc;
 import io.belfry.v1.MembershipGrpc;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.Server;
+import io.grpc.ServerCredentials;
+import io.grpc.ServerInterceptors;
 import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
@@ -49,7 +49,9 @@ public final class Api implements AutoCloseable {
     public static final Budget DEFAULT = new Budget(4_000, 10_000, 32 << 20);
 
     public Budget {
-      checkArgument(maxConnections > 0 && maxWaitingPolls > 0 && maxBytesInFlight > 0, "a budget must be positive");
+      checkArgument(
+          maxConnections > 0 && maxWaitingPolls > 0 && maxBytesInFlight > 0,
+          "a budget must be positive");
     }
   }
 
@@ -210,7 +212,8 @@ public final class Api implements AutoCloseable {
     for (Operation<?, ?> operation : operations) {
       if (contract.getName().equals(operation.method().getServiceName())) {
         ServerMethodDefinition<?, ?> method =
-            new GrpcEndpoint<>(operation, forPeers, gateway, admission, tokens, time, metrics).definition();
+            new GrpcEndpoint<>(operation, forPeers, gateway, admission, tokens, time, metrics)
+                .definition();
         descriptor.addMethod(method.getMethodDescriptor());
         methods.add(method);
       }

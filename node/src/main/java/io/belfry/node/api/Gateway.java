@@ -87,7 +87,8 @@ final class Gateway {
     NackRequest.Builder request = NackRequest.newBuilder().setRelease(true);
     leased.getDeliveriesList().forEach(delivery -> request.addReceipts(delivery.getReceipt()));
     try {
-      submit(lane, nack, request.build().getSerializedSize(), request::build, Caller.nobody(access));
+      submit(
+          lane, nack, request.build().getSerializedSize(), request::build, Caller.nobody(access));
     } catch (Failure e) {
       log.debug("Leases that nobody received were not released: {}", e.description());
     }

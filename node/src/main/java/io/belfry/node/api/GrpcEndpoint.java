@@ -1,10 +1,10 @@
 package io.belfry.node.api;
 
-import io.belfry.node.security.Tokens;
 import com.codahale.metrics.MetricRegistry;
 import com.codahale.metrics.Timer;
 import com.google.protobuf.Message;
 import io.belfry.node.clock.TimeSource;
+import io.belfry.node.security.Tokens;
 import io.belfry.v1.ReceiveResponse;
 import io.grpc.Context;
 import io.grpc.Deadline;

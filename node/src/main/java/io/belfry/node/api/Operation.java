@@ -1,12 +1,12 @@
 package io.belfry.node.api;
 
-import io.belfry.node.security.Grant;
-import io.belfry.node.metrics.NodeMetrics;
 import com.google.protobuf.Message;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Queues;
+import io.belfry.node.metrics.NodeMetrics;
 import io.belfry.node.raft.Cluster;
 import io.belfry.node.raft.Consensus;
+import io.belfry.node.security.Grant;
 import io.belfry.v1.AdminGrpc;
 import io.belfry.v1.NackRequest;
 import io.belfry.v1.NackResponse;
@@ -25,7 +25,9 @@ import java.util.stream.Stream;
  * @param withWaitMs gives the request to forward when only so much of its wait is left
  */
 record Operation<Q extends Message, R extends Message>(
-    MethodDescriptor<Q, R> method, BiFunction<Q, Grant, Plan<R>> check, BiFunction<Q, Long, Q> withWaitMs) {
+    MethodDescriptor<Q, R> method,
+    BiFunction<Q, Grant, Plan<R>> check,
+    BiFunction<Q, Long, Q> withWaitMs) {
 
   Operation(MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check) {
     this(method, (request, grant) -> check.apply(request), (request, waitMs) -> request);
@@ -73,7 +75,9 @@ record Operation<Q extends Message, R extends Message>(
             new Operation<>(
                 AdminGrpc.getGetClusterMethod(), request -> Plan.local(cluster.describe())),
             listing(AdminGrpc.getListQueuesMethod(), reads::listQueues),
- listing(OverviewsGrpc.getGetOverviewMethod(), new OverviewCalls(queues, metrics)::getOverview),
+            listing(
+                OverviewsGrpc.getGetOverviewMethod(),
+                new OverviewCalls(queues, metrics)::getOverview),
             new Operation<>(AdminGrpc.getUpdateQueueMethod(), admin::updateQueue),
             new Operation<>(AdminGrpc.getDeleteQueueMethod(), admin::deleteQueue));
     return Stream.concat(calls.stream(), MemberCalls.operations(cluster).stream()).toList();

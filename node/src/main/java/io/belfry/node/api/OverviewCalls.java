@@ -59,7 +59,8 @@ final class OverviewCalls {
         .forEach(
             (name, gauge) ->
                 activity.putReplicaLag(
-                    name.substring(REPLICA_LAG.length()), ((Number) gauge.getValue()).doubleValue()));
+                    name.substring(REPLICA_LAG.length()),
+                    ((Number) gauge.getValue()).doubleValue()));
     return activity.build();
   }
 

@@ -1,9 +1,9 @@
 package io.belfry.node.api;
 
-import io.belfry.node.security.Grant;
 import io.belfry.node.dispatch.Queues;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
+import io.belfry.node.security.Grant;
 import io.belfry.v1.GetJobRequest;
 import io.belfry.v1.GetJobResponse;
 import io.belfry.v1.Job;

@@ -295,7 +295,8 @@ final class RoutedCall<Q extends Message, R extends Message> {
     boolean promisesNoChange =
         failure.code() == Status.Code.INVALID_ARGUMENT
             || failure.code() == Status.Code.RESOURCE_EXHAUSTED
- || failure.code() == Status.Code.UNAUTHENTICATED || failure.code() == Status.Code.PERMISSION_DENIED;
+            || failure.code() == Status.Code.UNAUTHENTICATED
+            || failure.code() == Status.Code.PERMISSION_DENIED;
     caller.fail(
         mayHaveWritten && promisesNoChange
             ? Failure.unknown(

@@ -33,10 +33,12 @@ record ConnectRoute(
   static Route of(Calls calls, MethodDescriptor<?, ?> method, HttpHeaders headers)
       throws StatusException {
     // No form and no simple request from a page can have either type.
-    String type = headers.get("Content-Type", "").replaceFirst("\\s*;.*", "").toLowerCase(Locale.ROOT);
+    String type =
+        headers.get("Content-Type", "").replaceFirst("\\s*;.*", "").toLowerCase(Locale.ROOT);
     if (!type.equals(Response.JSON) && !type.equals(BINARY)) {
       Status status =
-          Status.INVALID_ARGUMENT.withDescription("Content-Type must be application/json or " + BINARY);
+          Status.INVALID_ARGUMENT.withDescription(
+              "Content-Type must be application/json or " + BINARY);
       FullHttpResponse refusal = Response.error(415, status);
       refusal.headers().set("Accept-Post", Response.JSON + ", " + BINARY);
       return Route.fixed(refusal);

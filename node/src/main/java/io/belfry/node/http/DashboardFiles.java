@@ -14,7 +14,8 @@ import java.util.regex.Pattern;
 final class DashboardFiles {
   private static final Pattern PATH = Pattern.compile("/[a-z-]+\\.(html|css|js|svg)");
   private static final Map<String, String> TYPES =
-      Map.of("html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
+      Map.of(
+          "html", "text/html", "css", "text/css", "js", "text/javascript", "svg", "image/svg+xml");
 
   private DashboardFiles() {}
 

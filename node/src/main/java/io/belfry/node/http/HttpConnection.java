@@ -75,7 +75,9 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     }
     try {
       if (part.decoderResult().isFailure()) {
-        throw Status.INVALID_ARGUMENT.withDescription("the request is not well-formed HTTP/1.1").asException();
+        throw Status.INVALID_ARGUMENT
+            .withDescription("the request is not well-formed HTTP/1.1")
+            .asException();
       }
       if (part instanceof HttpRequest head) {
         begin(head);
@@ -98,7 +100,8 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     reading = routes.find(head);
     lastRequest = !HttpUtil.isKeepAlive(head) || !head.protocolVersion().isKeepAliveDefault();
     if (HttpUtil.is100ContinueExpected(head)) {
-      channel.writeAndFlush(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
+      channel.writeAndFlush(
+          new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
     }
   }
 
@@ -170,7 +173,9 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     }
   }
 
-  /** Resets and failed handshakes are the client's affair, and anyone could fill the log with them. */
+  /**
+   * Resets and failed handshakes are the client's affair, and anyone could fill the log with them.
+   */
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     log.debug("An HTTP connection from {} failed: {}", channel.remoteAddress(), cause.getClass());

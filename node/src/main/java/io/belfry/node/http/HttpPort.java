@@ -35,7 +35,8 @@ public final class HttpPort implements AutoCloseable {
    * @param hostNames the names by which it may be called, besides localhost and IP addresses
    * @param maxQueues how many queues get series of their own in the metrics
    */
-  public record Options(Optional<Tls> tls, List<String> hostNames, int maxQueues, Api.Budget budget) {}
+  public record Options(
+      Optional<Tls> tls, List<String> hostNames, int maxQueues, Api.Budget budget) {}
 
   /** What the port says of its node. Neither supplier may block. */
   public record Node(
@@ -55,7 +56,8 @@ public final class HttpPort implements AutoCloseable {
     MetricsPage page = new MetricsPage(calls, metrics, node, options.maxQueues());
     Routes routes = new Routes(new SiteGuard(options.hostNames()), api, calls, page, node);
     Traffic traffic = new Traffic(options.budget().maxBytesInFlight() / 2, metrics);
-    ConnectionCap connections = new ConnectionCap("http", options.budget().maxConnections(), metrics);
+    ConnectionCap connections =
+        new ConnectionCap("http", options.budget().maxConnections(), metrics);
     ChannelFactory<ServerChannel> listener = connections::newListener;
     server =
         new ServerBootstrap()
@@ -66,7 +68,11 @@ public final class HttpPort implements AutoCloseable {
                   @Override
                   protected void initChannel(Channel channel) {
                     options.tls().ifPresent(tls -> channel.pipeline().addLast(encryption(tls)));
-                    channel.pipeline().addLast(new HttpServerCodec(), new HttpConnection(channel, routes, traffic, connections));
+                    channel
+                        .pipeline()
+                        .addLast(
+                            new HttpServerCodec(),
+                            new HttpConnection(channel, routes, traffic, connections));
                   }
                 });
   }

@@ -1,12 +1,10 @@
 package io.belfry.node.http;
 
-import com.google.common.io.BaseEncoding;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.time.format.DateTimeParseException;
-import java.time.OffsetDateTime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Ascii;
+import com.google.common.io.BaseEncoding;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import com.google.gson.stream.JsonReader;
 import com.google.gson.stream.JsonToken;
 import com.google.protobuf.Descriptors.Descriptor;
@@ -20,6 +18,8 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -41,7 +41,8 @@ final class JsonRequests {
   private static final Pattern DURATION = Pattern.compile("-?\\d{1,12}(\\.\\d{1,9})?s");
 
   private static final Pattern TIME =
-      Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,9})?(Z|[-+]\\d\\d:\\d\\d)");
+      Pattern.compile(
+          "\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,9})?(Z|[-+]\\d\\d:\\d\\d)");
 
   private final JsonReader in;
   private int values;
@@ -202,8 +203,7 @@ final class JsonRequests {
   }
 
   private static boolean isBase64(String text) {
-    return BaseEncoding.base64().canDecode(text)
-        || BaseEncoding.base64Url().canDecode(text);
+    return BaseEncoding.base64().canDecode(text) || BaseEncoding.base64Url().canDecode(text);
   }
 
   private static StatusException invalid(String why) {

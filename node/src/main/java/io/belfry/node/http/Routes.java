@@ -34,7 +34,8 @@ record Routes(
           case "/metrics" -> metrics.route(api.authenticate(authorization), authorization);
           default -> Route.fixed(DashboardFiles.find(path).orElseThrow(Routes::notFound));
         };
-    boolean reads = request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD);
+    boolean reads =
+        request.method().equals(HttpMethod.GET) || request.method().equals(HttpMethod.HEAD);
     return reads ? page : onlyBy("GET, HEAD");
   }
 
@@ -56,7 +57,8 @@ record Routes(
 
   private static StatusException notFound() {
     return Status.NOT_FOUND
-        .withDescription("there is no such page; calls have paths like /belfry.v1.Scheduler/Schedule")
+        .withDescription(
+            "there is no such page; calls have paths like /belfry.v1.Scheduler/Schedule")
         .asException();
   }
 }

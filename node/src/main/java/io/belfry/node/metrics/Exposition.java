@@ -77,13 +77,16 @@ public final class Exposition {
   private StringBuilder family(String name, String type, String help) {
     return families.computeIfAbsent(
         name,
-        unused -> new StringBuilder("# HELP " + name + " " + help + "\n# TYPE " + name + " " + type + "\n"));
+        unused ->
+            new StringBuilder(
+                "# HELP " + name + " " + help + "\n# TYPE " + name + " " + type + "\n"));
   }
 
   private static void sample(StringBuilder out, String name, List<String> labels, double value) {
     out.append(name);
     for (int i = 0; i < labels.size(); i += 2) {
-      String text = labels.get(i + 1).replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
+      String text =
+          labels.get(i + 1).replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
       out.append(i == 0 ? '{' : ',').append(labels.get(i)).append("=\"").append(text).append('"');
     }
     out.append(labels.isEmpty() ? " " : "} ");

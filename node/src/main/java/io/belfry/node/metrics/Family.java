@@ -83,14 +83,16 @@ record Family(Pattern source, String name, List<String> labels, double divisor, 
         return family;
       }
     }
-    String suffix = metric instanceof Sampling ? "_seconds" : metric instanceof Counting ? "_total" : "";
+    String suffix =
+        metric instanceof Sampling ? "_seconds" : metric instanceof Counting ? "_total" : "";
     String name = "belfry_" + source.replaceAll("[^A-Za-z0-9]", "_") + suffix;
     return new Family(Pattern.compile(Pattern.quote(source)), name, List.of(), 1, "Internal.");
   }
 
   private static Family parse(String line) {
     String[] words = line.split(" ", 3);
-    String[] rest = words[2].startsWith("/") ? words[2].split(" ", 2) : new String[] {"/1", words[2]};
+    String[] rest =
+        words[2].startsWith("/") ? words[2].split(" ", 2) : new String[] {"/1", words[2]};
     return new Family(
         Pattern.compile(LABEL.matcher(words[0].replace(".", "\\.")).replaceAll("(.+)")),
         words[1],

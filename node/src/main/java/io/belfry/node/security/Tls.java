@@ -155,7 +155,8 @@ public final class Tls {
       return false;
     }
     Signature signature =
-        Signature.getInstance(key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
+        Signature.getInstance(
+            key.getAlgorithm().equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
     signature.initSign(key);
     byte[] signed = signature.sign();
     signature.initVerify(certificate.getPublicKey());

@@ -1,8 +1,5 @@
 package io.belfry.node.api;
 
-import io.grpc.InsecureServerCredentials;
-import io.belfry.node.security.Tokens;
-import io.belfry.node.metrics.NodeMetrics;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +7,7 @@ import com.google.common.net.InetAddresses;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Poll;
 import io.belfry.node.dispatch.Queues;
+import io.belfry.node.metrics.NodeMetrics;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
@@ -17,6 +15,7 @@ import io.belfry.node.model.Reply;
 import io.belfry.node.raft.Cluster;
 import io.belfry.node.raft.Consensus;
 import io.belfry.node.raft.ConsensusException;
+import io.belfry.node.security.Tokens;
 import io.belfry.v1.GetClusterResponse;
 import io.belfry.v1.Job;
 import io.belfry.v1.Queue;
@@ -25,6 +24,7 @@ import io.belfry.v1.SchedulerGrpc;
 import io.grpc.Channel;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
+import io.grpc.InsecureServerCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.Status;
