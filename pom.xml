@@ -30,7 +30,18 @@
     <module>examples</module>
     <module>system-tests</module>
     <module>jepsen-tests</module>
+    <module>dist</module>
   </modules>
+
+  <profiles>
+    <!-- Tests that need Chromium and Prometheus. .ci/run installs both and runs them. -->
+    <profile>
+      <id>acceptance</id>
+      <modules>
+        <module>acceptance-tests</module>
+      </modules>
+    </profile>
+  </profiles>
 
   <properties>
     <grpc.version>1.85.1</grpc.version>
@@ -259,6 +270,59 @@
               <goals>
                 <goal>compile</goal>
                 <goal>compile-custom</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-source-plugin</artifactId>
+          <version>3.4.0</version>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar-no-fork</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+          <configuration>
+            <doclint>all,-missing</doclint>
+            <detectOfflineLinks>false</detectOfflineLinks>
+            <quiet>true</quiet>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>jar</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <!-- Fails the build if a program written against the last release would break. -->
+        <plugin>
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp-maven-plugin</artifactId>
+          <version>0.27.0</version>
+          <configuration>
+            <oldVersion>
+              <file>
+                <path>${maven.multiModuleProjectDirectory}/compat/${project.artifactId}.jar</path>
+              </file>
+            </oldVersion>
+            <parameter>
+              <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+              <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              <onlyModified>true</onlyModified>
+            </parameter>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>verify</phase>
+              <goals>
+                <goal>cmp</goal>
               </goals>
             </execution>
           </executions>

@@ -22,6 +22,7 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
     <!-- Test JVMs are short-lived, so the optimising compiler costs them more than it gives. -->
@@ -72,7 +73,6 @@
         <configuration>
           <parameters>true</parameters>
           <showWarnings>true</showWarnings>
-          <failOnWarning>true</failOnWarning>
           <compilerArgs>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>

@@ -77,7 +77,7 @@ build() {
     printf 'Building %s with Maven. The first time, this takes a minute or two.\n' "$module" >&2
     cd "$BELFRY_HOME" || exit
     if ! mvn -B -ntp -pl "$module" -am package -Dmaven.test.skip -Dspotless.check.skip \
-      </dev/null >"$work/build.log" 2>&1; then
+      -Dmaven.javadoc.skip -Dmaven.source.skip </dev/null >"$work/build.log" 2>&1; then
       grep -m 10 '^\[ERROR\]' "$work/build.log" >&2 || true
       die "the build failed; see $work/build.log"
     fi
@@ -86,9 +86,18 @@ build() {
   )
 }
 
+# Whether this is an unpacked release, whose jars are all in lib/, and not a checkout.
+is_release() {
+  [ ! -f "$BELFRY_HOME/pom.xml" ]
+}
+
 # Builds the node if need be, and sets NODE_CLASSPATH.
 build_node() {
   local target=$BELFRY_HOME/node/target libraries library
+  if is_release; then
+    NODE_CLASSPATH="$BELFRY_HOME/lib/*"
+    return
+  fi
   build "$target/belfry-node.jar" node proto
   NODE_CLASSPATH=$target/belfry-node.jar
   IFS=: read -r -a libraries <<<"$(<"$target/classpath")"
@@ -100,6 +109,8 @@ build_node() {
 # Builds the command line if need be, and sets CLI_CLASSPATH.
 build_cli() {
   local target=$BELFRY_HOME/client/cli/target
+  CLI_CLASSPATH="$BELFRY_HOME/lib/*"
+  is_release && return
   build "$target/belfry-cli.jar" client/cli client/core node proto
   # shellcheck disable=SC2034 # Read by the scripts that source this file.
   CLI_CLASSPATH="$target/belfry-cli.jar:$target/lib/*"

@@ -108,7 +108,8 @@ public final class Main {
         : error.getMessage();
   }
 
-  private static void exit(int code, String cause) {
+  /** It never returns, so of several threads that fail together, only the first gives its cause. */
+  private static synchronized void exit(int code, String cause) {
     System.err.println("belfry-node: " + cause.replaceAll("\\p{Cc}+", " "));
     Runtime.getRuntime().halt(code);
   }

@@ -1,5 +1,7 @@
 package io.belfry.node;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import java.net.InetSocketAddress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -100,6 +102,13 @@ class SettingsTest {
           members = [a]                   | it must be a list of objects
           members = [{id = node-1}]       | client-address is missing
           node-id = ${NO_SUCH_VARIABLE}   | NO_SUCH_VARIABLE
+          tls.ca = ca.pem, tls.key = 7, tls.certificate = ""  | tls.certificate is not set
+          insecure = maybe                | it must be true or false
+          listen.http = none              | it must be host:port
+          metrics.max-queues = 1001       | from 1 to 1000
+          http.allowed-hosts = ["a:80"]   | host names without ports
+          tokens = [{name = a, roles = [root]}]              | a list of produce, consume, read and admin
+          tokens = [{name = a, roles = []}]                  | must list at least one
           node-id = }                     | Expecting a value
           node-id = b, members = [{id = a, peer-address = "h:1", client-address = "h:2"}] | node-id is b; it must be one of the members [a]
           members = [{id = node-1, peer-address = "h:1", client-address = "h:2", x = 1}]  | unknown setting x
@@ -111,6 +120,29 @@ class SettingsTest {
         .isInstanceOf(StartupException.class)
         .hasMessageStartingWith(directory.resolve("node.cfg") + ": 2: ")
         .hasMessageContaining(cause);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {
+    "tokens = [hunter2]",
+    "tokens = [{name = a, roles = [read], sha256 = hunter2}]",
+    "tokens = [{name = a, roles = [read], token = hunter2}]"})
+  void aTokenInTheWrongPlaceIsRefusedWithoutBeingShown(String line) {
+    assertThatThrownBy(() -> load(line)).isInstanceOf(StartupException.class).hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void beyondLoopbackANodeNeedsTlsAndTokensOrTheWordInsecure() throws IOException {
+    InetSocketAddress anywhere = new InetSocketAddress(7401);
+    String tls = "tls { certificate = a, key = b, ca = c }\n";
+    String tokens = "tokens += { name = a, roles = [read], sha256 = %s }\n".formatted("ab".repeat(32));
+    Map.of("", "set tls and tokens,", tls, "set tokens,", tokens, "set tls,")
+        .forEach((text, advice) ->
+            assertThatThrownBy(() -> load(text).security().checkExposure("listen.client", anywhere))
+                .hasMessageContainingAll("listen.client", "beyond loopback", advice, "insecure = true"));
+
+    load(tls + tokens).security().checkExposure("listen.client", anywhere);
+    load("insecure = true").security().checkExposure("listen.client", anywhere);
   }
 
   @Test

@@ -38,12 +38,10 @@ record ProducerRules(Lifecycle lifecycle) {
       if (!job.series.rule().equals(request.getRepeat())) {
         throw new IllegalArgumentException("the model cannot follow a change of rule");
       }
-      // The contract leaves open whether a series that ended dead starts over.
-      if (job.phase != Phase.DEAD) {
+      // An unchanged rule keeps its due time and its count, so a series that ended dead stays so.
         ModelJob next = job.copy();
         next.payload = request.getPayload();
         return onlyIf(answer == null || Rules.phaseOf(answer.getState()) == job.phase, next);
-      }
     }
     Span due = firstDue(request, now);
     if (answer != null) {

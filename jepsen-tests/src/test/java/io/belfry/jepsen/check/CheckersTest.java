@@ -169,6 +169,14 @@ class CheckersTest {
   }
 
   @Test
+  void aJobThatWasDueIsReadyAgainAfterAStepBack() {
+    story.deliver(story.schedule("a", "p", 0), 1);
+    story.stepClocks(-60_000);
+    story.deliver(Story.job("a", "p", -60_000), 2);
+    accepts(Checker.EARLY);
+  }
+
+  @Test
   void nothingFollowsAConfirmedAck() {
     Job.Builder job = story.schedule("a", "p", 0);
     story.ack(story.deliver(job, 1));

@@ -38,7 +38,7 @@ public final class Buckets implements Reservoir {
   public void update(long value) {
     int found = Arrays.binarySearch(bounds, value);
     counts[found >= 0 ? found : -found - 1].increment();
-    sum.add(Math.max(0, value));
+    sum.add((double) Math.max(0, value));
   }
 
   /** How many values fell into each bucket. */

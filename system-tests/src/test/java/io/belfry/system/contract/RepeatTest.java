@@ -177,6 +177,10 @@ class RepeatTest {
     }
     assertThat(q.state("a")).isEqualTo(JOB_STATE_DEAD);
     assertThat(q.get("a").getLastError()).isEqualTo("failure 2");
+
+    // An application that declares the series again at its next start does not run it again.
+    q.schedule(q.job("a", HOUR).setRepeat(every(HOUR).setLimit(2)).setReplace(true));
+    assertThat(q.state("a")).isEqualTo(JOB_STATE_DEAD);
   }
 
   @Test

@@ -4,7 +4,8 @@
 
 /**
  * @template {keyof HTMLElementTagNameMap} T
- * @param {T} tag @param {Partial<HTMLElementTagNameMap[T]>} properties @param {Child[]} children
+ * @param {T} tag @param {Record<string, unknown>} properties @param {Child[]} children
+ * @returns {HTMLElementTagNameMap[T]}
  */
 export function h(tag, properties = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
