@@ -1,7 +1,5 @@
 package io.belfry.node;
 
-import org.junit.jupiter.params.provider.ValueSource;
-import java.net.InetSocketAddress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +9,7 @@ import com.typesafe.config.ConfigFactory;
 import io.belfry.node.dispatch.Dispatch;
 import io.belfry.node.raft.Member;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
   @TempDir Path directory;
@@ -123,23 +123,31 @@ class SettingsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {
-    "tokens = [hunter2]",
-    "tokens = [{name = a, roles = [read], sha256 = hunter2}]",
-    "tokens = [{name = a, roles = [read], token = hunter2}]"})
+  @ValueSource(
+      strings = {
+        "tokens = [hunter2]",
+        "tokens = [{name = a, roles = [read], sha256 = hunter2}]",
+        "tokens = [{name = a, roles = [read], token = hunter2}]"
+      })
   void aTokenInTheWrongPlaceIsRefusedWithoutBeingShown(String line) {
-    assertThatThrownBy(() -> load(line)).isInstanceOf(StartupException.class).hasMessageNotContaining("hunter2");
+    assertThatThrownBy(() -> load(line))
+        .isInstanceOf(StartupException.class)
+        .hasMessageNotContaining("hunter2");
   }
 
   @Test
   void beyondLoopbackANodeNeedsTlsAndTokensOrTheWordInsecure() throws IOException {
     InetSocketAddress anywhere = new InetSocketAddress(7401);
     String tls = "tls { certificate = a, key = b, ca = c }\n";
-    String tokens = "tokens += { name = a, roles = [read], sha256 = %s }\n".formatted("ab".repeat(32));
+    String tokens =
+        "tokens += { name = a, roles = [read], sha256 = %s }\n".formatted("ab".repeat(32));
     Map.of("", "set tls and tokens,", tls, "set tokens,", tokens, "set tls,")
-        .forEach((text, advice) ->
-            assertThatThrownBy(() -> load(text).security().checkExposure("listen.client", anywhere))
-                .hasMessageContainingAll("listen.client", "beyond loopback", advice, "insecure = true"));
+        .forEach(
+            (text, advice) ->
+                assertThatThrownBy(
+                        () -> load(text).security().checkExposure("listen.client", anywhere))
+                    .hasMessageContainingAll(
+                        "listen.client", "beyond loopback", advice, "insecure = true"));
 
     load(tls + tokens).security().checkExposure("listen.client", anywhere);
     load("insecure = true").security().checkExposure("listen.client", anywhere);

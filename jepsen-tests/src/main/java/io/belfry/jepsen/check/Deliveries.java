@@ -57,7 +57,8 @@ final class Deliveries {
         } else if (job.all(Event.Rescheduled.class).isEmpty()
             && !delivery.job().hasOccurrenceTime()) {
           source(job, delivery)
-              .filter(schedule -> askedForMs(schedule, clock) > furthestMs(schedule, delivery, clock))
+              .filter(
+                  schedule -> askedForMs(schedule, clock) > furthestMs(schedule, delivery, clock))
               .ifPresent(
                   schedule ->
                       found.add(
@@ -68,7 +69,8 @@ final class Deliveries {
   }
 
   /** A job that fell due and was released is ready at once, even if the clock has stepped back. */
-  private static long furthestMs(Event.Scheduled schedule, Event.Delivered delivery, ClusterClock clock) {
+  private static long furthestMs(
+      Event.Scheduled schedule, Event.Delivered delivery, ClusterClock clock) {
     return clock.between(schedule.call().startUs(), delivery.call().endUs()).maxMs();
   }
 

@@ -39,9 +39,9 @@ record ProducerRules(Lifecycle lifecycle) {
         throw new IllegalArgumentException("the model cannot follow a change of rule");
       }
       // An unchanged rule keeps its due time and its count, so a series that ended dead stays so.
-        ModelJob next = job.copy();
-        next.payload = request.getPayload();
-        return onlyIf(answer == null || Rules.phaseOf(answer.getState()) == job.phase, next);
+      ModelJob next = job.copy();
+      next.payload = request.getPayload();
+      return onlyIf(answer == null || Rules.phaseOf(answer.getState()) == job.phase, next);
     }
     Span due = firstDue(request, now);
     if (answer != null) {

@@ -30,7 +30,8 @@ class JsonRequestsTest {
 
   @Test
   void itReadsProtobufsMappingUnderBothNames() throws Exception {
-    ScheduleRequest request = ScheduleRequest.parseFrom(read(FULL, ScheduleRequest.getDefaultInstance()));
+    ScheduleRequest request =
+        ScheduleRequest.parseFrom(read(FULL, ScheduleRequest.getDefaultInstance()));
 
     assertThat(request.getQueue()).isEqualTo("订单");
     assertThat(request.getPayload().toStringUtf8()).isEqualTo("hi");
@@ -92,7 +93,8 @@ class JsonRequestsTest {
         body[random.nextInt(body.length)] = alphabet[random.nextInt(alphabet.length)];
       }
       try {
-        accepted += JsonRequests.toBinary(body, ScheduleRequest.getDefaultInstance()).length > 0 ? 1 : 0;
+        accepted +=
+            JsonRequests.toBinary(body, ScheduleRequest.getDefaultInstance()).length > 0 ? 1 : 0;
       } catch (StatusException e) {
         assertThat(e.getStatus().getCode()).isEqualTo(Status.Code.INVALID_ARGUMENT);
       }

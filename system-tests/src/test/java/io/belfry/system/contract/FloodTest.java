@@ -41,7 +41,9 @@ class FloodTest {
   static void start() {
     cluster = LocalCluster.create(3);
     node = cluster.node(1);
-    node.settings("limits { max-connections = " + MAX_CONNECTIONS + ", max-bytes-in-flight = 8MiB }").start();
+    node.settings(
+            "limits { max-connections = " + MAX_CONNECTIONS + ", max-bytes-in-flight = 8MiB }")
+        .start();
   }
 
   @AfterAll
@@ -54,12 +56,15 @@ class FloodTest {
     for (Socket socket : sockets) {
       socket.close();
     }
-    eventually().ignoreExceptions().untilAsserted(() -> {
-      Http metrics = Http.get(node, "/metrics");
-      assertThat(metrics.metric("belfry_connections{port=\"client\"}")).isOne();
-      assertThat(metrics.metric("belfry_call_bytes{stage=\"arriving\"}")).isZero();
-      assertThat(metrics.metric("belfry_call_bytes{stage=\"http-arriving\"}")).isZero();
-    });
+    eventually()
+        .ignoreExceptions()
+        .untilAsserted(
+            () -> {
+              Http metrics = Http.get(node, "/metrics");
+              assertThat(metrics.metric("belfry_connections{port=\"client\"}")).isOne();
+              assertThat(metrics.metric("belfry_call_bytes{stage=\"arriving\"}")).isZero();
+              assertThat(metrics.metric("belfry_call_bytes{stage=\"http-arriving\"}")).isZero();
+            });
     assertThat(node.view()).isPresent();
     assertThat(node.log()).doesNotContain("ERROR", "\tat ");
   }
@@ -79,7 +84,8 @@ class FloodTest {
       sockets.add(Http.connect(node.address()));
       sockets.add(Http.connect(node.httpAddress()));
     }
-    ManagedChannel late = Grpc.newChannelBuilder(node.address(), InsecureChannelCredentials.create()).build();
+    ManagedChannel late =
+        Grpc.newChannelBuilder(node.address(), InsecureChannelCredentials.create()).build();
     try {
       assertFails(
           Status.Code.RESOURCE_EXHAUSTED,
@@ -88,7 +94,8 @@ class FloodTest {
     } finally {
       late.shutdownNow();
     }
-    assertThat(Http.get(node, "/health/live").body()).contains("resource_exhausted", "20 connections");
+    assertThat(Http.get(node, "/health/live").body())
+        .contains("resource_exhausted", "20 connections");
     assertThat(node.view()).isPresent();
   }
 
@@ -98,14 +105,16 @@ class FloodTest {
     List<ClientCall<ScheduleRequest, ScheduleResponse>> calls = new ArrayList<>();
     for (int i = 0; i < 5_500; i++) {
       calls.add(node.channel().newCall(SchedulerGrpc.getScheduleMethod(), CallOptions.DEFAULT));
-      calls.get(i).start(
-          new ClientCall.Listener<>() {
-            @Override
-            public void onClose(Status status, Metadata trailers) {
-              refusal.complete(status);
-            }
-          },
-          new Metadata());
+      calls
+          .get(i)
+          .start(
+              new ClientCall.Listener<>() {
+                @Override
+                public void onClose(Status status, Metadata trailers) {
+                  refusal.complete(status);
+                }
+              },
+              new Metadata());
     }
     // gRPC sends the headers of a unary call only when something else is sent.
     eventually().until(() -> node.view().isEmpty() || refusal.isDone());
@@ -119,7 +128,11 @@ class FloodTest {
     String line = "POST /belfry.v1.Scheduler/Schedule";
     String[] headers = {"Content-Type: application/json", "Content-Length: " + 4 * MIB};
     sockets.add(Http.open(node, line, " ".repeat(3 * MIB), headers));
-    eventually().until(() -> Http.get(node, "/metrics").metric("belfry_call_bytes{stage=\"http-arriving\"}") == 3 * MIB);
+    eventually()
+        .until(
+            () ->
+                Http.get(node, "/metrics").metric("belfry_call_bytes{stage=\"http-arriving\"}")
+                    == 3 * MIB);
 
     assertThat(Http.send(node, line, " ".repeat(3 * MIB), headers).status()).isEqualTo(429);
   }

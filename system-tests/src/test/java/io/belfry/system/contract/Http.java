@@ -30,12 +30,15 @@ record Http(int status, String head, String body) {
   }
 
   /** Sends a request, with its Host and Content-Length unless they are given. */
-  static Socket open(NodeProcess node, String line, String body, String... headers) throws IOException {
+  static Socket open(NodeProcess node, String line, String body, String... headers)
+      throws IOException {
     String given = String.join("\r\n", headers).strip();
     String request =
         (line + " HTTP/1.1\r\nConnection: close\r\n")
             + (given.contains("Host:") ? "" : "Host: " + node.httpAddress() + "\r\n")
-            + (given.contains("Length:") ? "" : "Content-Length: " + body.getBytes(UTF_8).length + "\r\n")
+            + (given.contains("Length:")
+                ? ""
+                : "Content-Length: " + body.getBytes(UTF_8).length + "\r\n")
             + (given.isEmpty() ? "" : given + "\r\n")
             + ("\r\n" + body);
     Socket socket = connect(node.httpAddress());

@@ -30,9 +30,14 @@ class HttpTest {
 
     assertThat(Http.call(node, "Scheduler/Schedule", job).body()).contains("OUTCOME_CREATED");
     JsonObject delivery =
-        Http.call(node, "Scheduler/Receive", inQueue(q, "\"wait\": \"20s\"")).json().getAsJsonArray("deliveries").get(0).getAsJsonObject();
+        Http.call(node, "Scheduler/Receive", inQueue(q, "\"wait\": \"20s\""))
+            .json()
+            .getAsJsonArray("deliveries")
+            .get(0)
+            .getAsJsonObject();
     assertThat(delivery.getAsJsonObject("job").get("payload").getAsString()).isEqualTo("aGk=");
-    Http ack = Http.call(node, "Scheduler/Ack", "{\"receipts\": [" + delivery.get("receipt") + "]}");
+    Http ack =
+        Http.call(node, "Scheduler/Ack", "{\"receipts\": [" + delivery.get("receipt") + "]}");
 
     assertThat(ack.status()).isEqualTo(200);
     assertThat(q.state("订单")).isEqualTo(JobState.JOB_STATE_DONE);
@@ -43,7 +48,11 @@ class HttpTest {
     Stream.of(SchedulerGrpc.getServiceDescriptor(), AdminGrpc.getServiceDescriptor())
         .flatMap(service -> service.getMethods().stream())
         .map(method -> method.getFullMethodName().replace("belfry.v1.", ""))
-        .forEach(method -> assertThat(Http.call(cluster.node(1), method, "{}").status()).as(method).isIn(200, 400));
+        .forEach(
+            method ->
+                assertThat(Http.call(cluster.node(1), method, "{}").status())
+                    .as(method)
+                    .isIn(200, 400));
     assertThat(Http.call(cluster.node(1), "Scheduler/Nothing", "{}").status()).isEqualTo(404);
   }
 
@@ -53,10 +62,26 @@ class HttpTest {
     String large = Base64.getEncoder().encodeToString(new byte[MIB + 1]);
     String path = "/belfry.v1.Scheduler/Schedule";
 
-    assertError(Http.call(node, "Scheduler/Schedule", inQueue(q, "\"payload\": \"" + large + "\"")), 400, "invalid_argument", "payload");
-    assertError(Http.call(node, "Scheduler/GetJob", inQueue(q, "\"id\": \"a\"")), 404, "not_found", "no job");
-    assertError(Http.call(node, "Scheduler/Schedule", "", "Content-Length: 7000000"), 429, "resource_exhausted", "6 MiB");
-    assertError(Http.send(node, "POST " + path, "queue=a", "Content-Type: text/plain"), 415, "invalid_argument", "application/json");
+    assertError(
+        Http.call(node, "Scheduler/Schedule", inQueue(q, "\"payload\": \"" + large + "\"")),
+        400,
+        "invalid_argument",
+        "payload");
+    assertError(
+        Http.call(node, "Scheduler/GetJob", inQueue(q, "\"id\": \"a\"")),
+        404,
+        "not_found",
+        "no job");
+    assertError(
+        Http.call(node, "Scheduler/Schedule", "", "Content-Length: 7000000"),
+        429,
+        "resource_exhausted",
+        "6 MiB");
+    assertError(
+        Http.send(node, "POST " + path, "queue=a", "Content-Type: text/plain"),
+        415,
+        "invalid_argument",
+        "application/json");
     assertError(Http.get(node, path), 405, "unimplemented", "POST");
     assertError(Http.get(node, "/../logback.xml"), 404, "not_found", "no such page");
     assertError(Http.send(node, "not even HTTP", ""), 400, "invalid_argument", "well-formed");
@@ -64,10 +89,12 @@ class HttpTest {
   }
 
   @Fact
-  void aPollEndsWithinItsTimeoutAndOneThatHangsUpTakesNoJob(LocalCluster cluster, TestQueue q) throws IOException {
+  void aPollEndsWithinItsTimeoutAndOneThatHangsUpTakesNoJob(LocalCluster cluster, TestQueue q)
+      throws IOException {
     NodeProcess node = cluster.awaitLeader();
     String poll = inQueue(q, "\"wait\": \"50s\"");
-    assertThat(Http.call(node, "Scheduler/Receive", poll, "Connect-Timeout-Ms: 1500").body()).isEqualTo("{}\n");
+    assertThat(Http.call(node, "Scheduler/Receive", poll, "Connect-Timeout-Ms: 1500").body())
+        .isEqualTo("{}\n");
 
     String line = "POST /belfry.v1.Scheduler/Receive";
     try (Socket socket = Http.open(node, line, poll, "Content-Type: application/json")) {
@@ -83,15 +110,28 @@ class HttpTest {
   void aPageOnAnotherSiteCanNeitherReadNorAct(LocalCluster cluster, TestQueue q) {
     NodeProcess node = cluster.node(1);
     String job = inQueue(q, "\"id\": \"a\"");
-    for (String header : List.of("Origin: http://evil.example", "Origin: null", "Origin: http://127.0.0.1:1", "Host: evil.example", "Host: localhost.evil.example:80", "Host: evil.example\r\nOrigin: http://evil.example")) {
-      assertThat(Http.call(node, "Scheduler/Schedule", job, header).status()).as(header).isEqualTo(403);
+    for (String header :
+        List.of(
+            "Origin: http://evil.example",
+            "Origin: null",
+            "Origin: http://127.0.0.1:1",
+            "Host: evil.example",
+            "Host: localhost.evil.example:80",
+            "Host: evil.example\r\nOrigin: http://evil.example")) {
+      assertThat(Http.call(node, "Scheduler/Schedule", job, header).status())
+          .as(header)
+          .isEqualTo(403);
       assertThat(Http.get(node, "/metrics", header).status()).as(header).isEqualTo(403);
     }
     assertThat(q.find()).isEmpty();
 
-    Http own = Http.call(node, "Scheduler/Schedule", job, "Host: localhost:9", "Origin: http://localhost:9");
+    Http own =
+        Http.call(
+            node, "Scheduler/Schedule", job, "Host: localhost:9", "Origin: http://localhost:9");
     assertThat(own.status()).isEqualTo(200);
-    assertThat(Http.get(node, "/").head()).contains("frame-ancestors 'none'").doesNotContainIgnoringCase("Access-Control");
+    assertThat(Http.get(node, "/").head())
+        .contains("frame-ancestors 'none'")
+        .doesNotContainIgnoringCase("Access-Control");
   }
 
   @Fact
