@@ -120,8 +120,25 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   @Override
   public CompletableFuture<Void> saveSnapshot(Path snapshot) {
-    return loop.call(
-        () -> store.checkpoint(snapshot, task -> new Thread(task, "belfry-checkpoint").start()));
+    return loop.call(() -> store.checkpoint(snapshot, Dispatch::startCheckpointThread));
+  }
+
+  /**
+   * On the leader, saves a state that holds every write which was answered before this call, into a
+   * new directory. Completes with nothing if it gave way to a snapshot, and must be tried again.
+   */
+  public CompletableFuture<Optional<Store.Census>> saveCopy(Path copy) {
+    return read(reads -> {
+          Store.Census census = store.census();
+          return store
+              .spareCheckpoint(copy, Dispatch::startCheckpointThread)
+              .thenApply(isGood -> Optional.of(census).filter(any -> isGood));
+        })
+        .thenCompose(saved -> saved);
+  }
+
+  private static void startCheckpointThread(Runnable task) {
+    new Thread(task, "belfry-checkpoint").start();
   }
 
   @Override

@@ -6,6 +6,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Hears of each change as the engine makes it. It must not change the store. */
 public interface ChangeListener {
+  /** For an engine that feeds no timers. */
+  ChangeListener NONE =
+      new ChangeListener() {
+        @Override
+        public void jobChanged(
+            StoredQueue queue, @Nullable JobRecord before, @Nullable JobRecord after) {}
+
+        @Override
+        public void happened(JobEvent event) {}
+
+        @Override
+        public void queueChanged(StoredQueue queue) {}
+
+        @Override
+        public void queueDeleted(StoredQueue queue) {}
+      };
+
   /** A job was created (no {@code before}), changed, or finished (no {@code after}). */
   void jobChanged(StoredQueue queue, @Nullable JobRecord before, @Nullable JobRecord after);
 

@@ -41,7 +41,7 @@ final class Leasing {
             && job.getDueTimeMs() <= time.nowMs()) {
           JobRecord.Builder next = job.toBuilder();
           if (!job.hasSeries() || planSeries(job, next, candidate, time)) {
-            leased.add(grant(queue, job, next, endTimeMs));
+            leased.add(grant(queue, job, next, endTimeMs, time));
           }
         }
       }
@@ -101,10 +101,10 @@ final class Leasing {
   }
 
   private JobRecord grant(
-      StoredQueue queue, JobRecord job, JobRecord.Builder next, long endTimeMs) {
+      StoredQueue queue, JobRecord job, JobRecord.Builder next, long endTimeMs, Moment time) {
     next.setLane(Lane.LANE_LEASED)
         .setLeaseEndTimeMs(endTimeMs)
-        .setFence(store.nextFence())
+        .setFence(store.nextFence(time.nowMs()))
         .setAttempts(Math.min(next.getAttempts(), Integer.MAX_VALUE - 1) + 1)
         .setDelivered(true);
     Gathers.close(next);

@@ -8,5 +8,8 @@ public final class Formats {
   /** Of a data directory, with the tables in its snapshots. */
   public static final int DATA = 1;
 
+  /** Of a backup file, around the tables that it carries. */
+  public static final int BACKUP = 1;
+
   private Formats() {}
 }

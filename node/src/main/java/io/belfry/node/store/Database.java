@@ -5,6 +5,7 @@ import com.google.common.io.RecursiveDeleteOption;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Parser;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -83,11 +84,19 @@ final class Database implements AutoCloseable {
     for (Path file : MoreFiles.listFiles(from)) {
       Path target = to.resolve(file.getFileName());
       // RocksDB never changes a table file, but it may append to the others.
-      if (TableFiles.isTableFile(file) && Files.getFileStore(file).equals(Files.getFileStore(to))) {
-        Files.createLink(target, file);
-      } else {
+      if (!TableFiles.isTableFile(file) || !link(file, target)) {
         Files.copy(file, target);
       }
+    }
+  }
+
+  /** False if the system refuses, as for a file on another mount or of another user. */
+  private static boolean link(Path file, Path target) throws IOException {
+    try {
+      Files.createLink(target, file);
+      return true;
+    } catch (FileSystemException e) {
+      return false;
     }
   }
 

@@ -18,6 +18,15 @@ public final class Store implements AutoCloseable {
   private static final long WRITE_BYTES = 1 << 20;
   private static final int MAX_AGED_JOBS_PER_WRITE = 2_000;
 
+  /**
+   * No cluster keeps up a million leases a second, so its fences never catch up with the time
+   * multiplied by this. The product stays below 2^53, and so exact in JavaScript, until 2248.
+   */
+  private static final long MAX_FENCES_PER_MS = 1 << 10;
+
+  /** How much a state holds. */
+  public record Census(long queues, long unfinishedJobs) {}
+
   private final Database database;
   private final long cacheBytes;
   private final Rows rows;
@@ -30,6 +39,9 @@ public final class Store implements AutoCloseable {
 
   /** Until this is done the database must not change, and the caches take up the slack. */
   private CompletableFuture<Void> checkpoint = CompletableFuture.completedFuture(null);
+
+  /** Whether the latest spare checkpoint was finished before the database changed. */
+  private CompletableFuture<Boolean> spareIsGood = CompletableFuture.completedFuture(false);
 
   private Store(Database database, long cacheBytes) {
     this.database = database;
@@ -85,8 +97,25 @@ public final class Store implements AutoCloseable {
   }
 
   /** A fence greater than any before. */
-  public long nextFence() {
+  public long nextFence(long nowMs) {
+    if (counters.getRestored()) {
+      counters.clearRestored();
+      counters.setLastFence(Math.max(counters.getLastFence(), nowMs * MAX_FENCES_PER_MS));
+    }
     return counters.setLastFence(counters.getLastFence() + 1).getLastFence();
+  }
+
+  /**
+   * Notes that this state comes from a backup. Its cluster may have gone on to give out fences that
+   * the state knows nothing of, so the next fence leaps ahead of them, by the time of its entry.
+   */
+  public void markRestored() {
+    counters.setRestored(true);
+  }
+
+  public Census census() {
+    return new Census(
+        queues.size(), queues.after("").stream().mapToLong(StoredQueue::unfinished).sum());
   }
 
   /** Roughly the heap taken by changes that RocksDB has not been given yet. */
@@ -120,12 +149,44 @@ public final class Store implements AutoCloseable {
 
   /** Saves the state as it is now, into a new directory. The slow part runs on the executor. */
   public CompletableFuture<Void> checkpoint(Path directory, Executor executor) {
-    awaitCheckpoint();
+    boolean spoilsSpare = spareIsGood.complete(false);
+    if (!spoilsSpare) {
+      awaitCheckpoint();
+    }
+    writeEverything();
+    checkpoint =
+        checkpoint
+            .exceptionally(failure -> null)
+            .thenRunAsync(() -> database.checkpoint(directory), executor);
+    return checkpoint.thenRunAsync(() -> database.verify(directory), executor);
+  }
+
+  /**
+   * Like {@link #checkpoint}, but it neither waits for one nor makes one wait, since either would
+   * hold up the log. It gives way instead, and completes with false: then the directory, if there
+   * is one, is useless. Its tables are not checked.
+   */
+  public CompletableFuture<Boolean> spareCheckpoint(Path directory, Executor executor) {
+    if (!checkpoint.isDone()) {
+      return CompletableFuture.completedFuture(false);
+    }
+    writeEverything();
+    CompletableFuture<Boolean> isGood = new CompletableFuture<>();
+    spareIsGood = isGood;
+    checkpoint =
+        CompletableFuture.runAsync(
+            () -> {
+              database.checkpoint(directory);
+              isGood.complete(true);
+            },
+            executor);
+    return checkpoint.thenCompose(finished -> isGood);
+  }
+
+  private void writeEverything() {
     queues.save();
     rows.set(Table.CATALOG, Keys.counters(), counters.build().toByteArray());
     writeDownTo(0);
-    checkpoint = CompletableFuture.runAsync(() -> database.checkpoint(directory), executor);
-    return checkpoint.thenRunAsync(() -> database.verify(directory), executor);
   }
 
   private void writeDownTo(long budgetBytes) {

@@ -1,7 +1,7 @@
 package io.belfry.node.store;
 
 /** The state database failed or is damaged. The node cannot go on. */
-final class StoreException extends RuntimeException {
+public final class StoreException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   /** The working copy is thrown away at each start, and the snapshot is checked then. */
@@ -14,5 +14,10 @@ final class StoreException extends RuntimeException {
 
   StoreException(String message) {
     super(message + ADVICE);
+  }
+
+  /** The message without its advice, which is for a node that was running. */
+  public String problem() {
+    return String.valueOf(getMessage()).replace(ADVICE, "");
   }
 }

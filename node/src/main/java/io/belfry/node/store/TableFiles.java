@@ -13,7 +13,7 @@ import org.rocksdb.SstFileReader;
  * Checks each table file's blocks when it first appears in a checkpoint. A snapshot's checksums are
  * taken only then, and would otherwise vouch for bits that had flipped since RocksDB wrote them.
  */
-final class TableFiles {
+public final class TableFiles {
   private Set<Path> checked;
 
   /** Starts from files that a snapshot's checksums already cover. */
@@ -25,19 +25,29 @@ final class TableFiles {
     return file.toString().endsWith(".sst");
   }
 
+  /** Reads every block of a checkpoint's file, if it is a table. Any thread may call it. */
+  public static void check(Path file) throws IOException {
+    if (isTableFile(file)) {
+      try (Options options = new Options();
+          SstFileReader reader = new SstFileReader(options)) {
+        reader.open(file.toString());
+        reader.verifyChecksum();
+      } catch (RocksDBException e) {
+        throw new IOException(e.getMessage(), e);
+      }
+    }
+  }
+
   synchronized void checkNew(Path checkpoint) {
-    try (Options options = new Options()) {
+    try {
       Set<Path> names = namesIn(checkpoint);
       for (Path name : names) {
         if (!checked.contains(name)) {
-          try (SstFileReader reader = new SstFileReader(options)) {
-            reader.open(checkpoint.resolve(name).toString());
-            reader.verifyChecksum();
-          }
+          check(checkpoint.resolve(name));
         }
       }
       checked = names;
-    } catch (IOException | RocksDBException e) {
+    } catch (IOException e) {
       throw new StoreException("checking a snapshot", e);
     }
   }
