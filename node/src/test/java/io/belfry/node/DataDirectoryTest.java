@@ -36,6 +36,38 @@ class DataDirectoryTest {
   }
 
   @Test
+  void aRestoreThatFailsLeavesNothing() {
+    DataDirectory.Filler failing =
+        (raft, scratch) -> {
+          Files.createDirectories(raft);
+          throw new IOException("the disk is full");
+        };
+    DataDirectory.Owner owner = new DataDirectory.Owner("shop", "node-1");
+
+    for (Path directory : new Path[] {root, root.resolve("new")}) {
+      assertThatThrownBy(() -> DataDirectory.restore(directory, owner, failing))
+          .hasMessage("the disk is full");
+      assertThat(root).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void aRestoreThatWasKilledKeepsTheNodeDownUntilItIsRunAgain() throws IOException {
+    Files.createDirectories(root.resolve("restore.tmp"));
+    Files.createDirectories(root.resolve("raft/first"));
+    assertThatThrownBy(() -> open(root, "shop", "node-1")).hasMessageContaining("cut short");
+
+    DataDirectory.restore(
+        root,
+        new DataDirectory.Owner("shop", "node-1"),
+        (raft, scratch) -> Files.createDirectories(raft.resolve("second")));
+
+    open(root, "shop", "node-1");
+    assertThat(root.resolve("raft").toFile().list()).containsExactly("second");
+    assertThat(root.toFile().list()).containsExactlyInAnyOrder("identity", "lock", "raft");
+  }
+
+  @Test
   void aNewerFormatIsRefusedWhateverElseItRecords() throws IOException {
     Files.writeString(root.resolve("identity"), "format=2\nsomething new");
 

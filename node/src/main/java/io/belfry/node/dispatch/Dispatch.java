@@ -127,6 +127,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
    * On the leader, saves a state that holds every write which was answered before this call, into a
    * new directory. Completes with nothing if it gave way to a snapshot, and must be tried again.
    */
+  @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed at the end.
   public CompletableFuture<Optional<Store.Census>> saveCopy(Path copy) {
     return read(reads -> {
           Store.Census census = store.census();

@@ -113,8 +113,10 @@ public final class StoppedStorage {
       if (isNext) {
         if (entry.getType() == EntryType.ENTRY_TYPE_DATA) {
           Entry commands = parse(entry);
-          replica.accept(commands);
-          lastWrite = Optional.of(Instant.ofEpochSecond(0, commands.getTimeNanos()));
+          if (commands.getCommandsCount() > 0) {
+            replica.accept(commands);
+            lastWrite = Optional.of(Instant.ofEpochSecond(0, commands.getTimeNanos()));
+          }
         }
         last = id;
       }

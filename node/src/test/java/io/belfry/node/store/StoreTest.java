@@ -1,0 +1,65 @@
+package io.belfry.node.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.belfry.node.model.Policy;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+class StoreTest {
+  private final Queue<Runnable> background = new ArrayDeque<>();
+  @TempDir Path directory;
+
+  @Test
+  @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aSpareCheckpointGivesWayToASnapshotWhicheverComesFirst() {
+    try (Store store = open(null)) {
+      CompletableFuture<Boolean> overtaken = store.spareCheckpoint(path("a"), background::add);
+      store.queues().create("q", Policy.getDefaultInstance());
+      CompletableFuture<Void> snapshot = store.checkpoint(path("snapshot"), background::add);
+      CompletableFuture<Boolean> late = store.spareCheckpoint(path("b"), background::add);
+      while (!background.isEmpty()) {
+        background.remove().run();
+      }
+
+      assertThat(overtaken).isCompletedWithValue(false);
+      assertThat(late).isCompletedWithValue(false);
+      assertThat(snapshot).isCompleted();
+      assertThat(store.spareCheckpoint(path("c"), Runnable::run)).isCompletedWithValue(true);
+    }
+    try (Store store = open(path("snapshot"))) {
+      assertThat(store.census().queues()).isOne();
+    }
+  }
+
+  @Test
+  void theFirstFenceAfterARestoreLeapsAndNoneGoesBack() {
+    long nowMs = Instant.parse("2200-01-01T00:00:00Z").toEpochMilli();
+    try (Store store = open(null)) {
+      assertThat(store.nextFence(nowMs)).isOne();
+      store.markRestored();
+      store.checkpoint(path("restored"), Runnable::run).join();
+    }
+    try (Store store = open(path("restored"))) {
+      long first = store.nextFence(nowMs);
+      assertThat(first).isGreaterThan(nowMs * 1000).isLessThan(1L << 53);
+      assertThat(store.nextFence(nowMs + 5)).isEqualTo(first + 1);
+      store.markRestored();
+      assertThat(store.nextFence(0)).isEqualTo(first + 2);
+    }
+  }
+
+  private Store open(Path checkpoint) {
+    return Store.open(path("state"), checkpoint, 1 << 20, 8 << 20);
+  }
+
+  private Path path(String name) {
+    return directory.resolve(name);
+  }
+}
