@@ -13,10 +13,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Random;
 import java.util.stream.Stream;
 
 /** A lone node on a manual clock, whose cluster id a test may choose. */
 final class FixtureNode implements AutoCloseable {
+  private static int nextPort = new Random().nextInt(700);
+
   final ManagedChannel channel;
   final SchedulerGrpc.SchedulerBlockingStub scheduler;
   final AdminGrpc.AdminBlockingStub admin;
@@ -36,24 +39,26 @@ final class FixtureNode implements AutoCloseable {
 
   /** Writes a settings file beside the data directory. */
   static Path settings(Path data, String clusterId) throws IOException {
-    InetAddress loopback = InetAddress.getLoopbackAddress();
-    try (ServerSocket client = new ServerSocket(0, 1, loopback);
-        ServerSocket peer = new ServerSocket(0, 1, loopback);
-        ServerSocket http = new ServerSocket(0, 1, loopback)) {
-      return Files.writeString(
-          data.resolveSibling(data.getFileName() + ".conf"),
-          """
-          cluster-id = %s
-          data-dir = "%s"
-          disk-reserve = 0
-          listen { client = "127.0.0.1:%s", peer = "127.0.0.1:%s", http = "127.0.0.1:%s" }
-          """
-              .formatted(
-                  clusterId,
-                  data,
-                  client.getLocalPort(),
-                  peer.getLocalPort(),
-                  http.getLocalPort()));
+    return Files.writeString(
+        data.resolveSibling(data.getFileName() + ".conf"),
+        """
+        cluster-id = %s
+        data-dir = "%s"
+        disk-reserve = 0
+        listen { client = "127.0.0.1:%s", peer = "127.0.0.1:%s", http = "127.0.0.1:%s" }
+        """
+            .formatted(clusterId, data, freePort(), freePort(), freePort()));
+  }
+
+  /** Above the ports of other tests, and below those that outgoing connections take. */
+  static synchronized int freePort() {
+    while (true) {
+      int port = 32_000 + nextPort++ % 700;
+      try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return socket.getLocalPort();
+      } catch (IOException taken) {
+        // The next may be free.
+      }
     }
   }
 

@@ -8,16 +8,14 @@ import io.belfry.node.clock.TimeSource;
 import io.belfry.node.raft.Origin;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -29,7 +27,7 @@ class RestoredClusterTest {
   private static final Path BACKUP = FormatFixture.DIRECTORY.resolve("backup.belfry");
 
   private final Map<String, Node> nodes = new HashMap<>();
-  private final List<Integer> ports = new ArrayList<>();
+  private final List<Integer> ports = Stream.generate(FixtureNode::freePort).limit(9).toList();
   @TempDir Path directory;
 
   @AfterEach
@@ -39,7 +37,6 @@ class RestoredClusterTest {
 
   @Test
   void theClusterStartsOnlyOnceAllMembersHoldTheSameBackup() throws IOException {
-    choosePorts();
     restoreAndStart("a", BACKUP);
     restoreAndStart("b", BACKUP);
 
@@ -114,16 +111,5 @@ class RestoredClusterTest {
 
   private String address(String id, int which) {
     return "\"127.0.0.1:" + ports.get(3 * IDS.indexOf(id) + which) + "\"";
-  }
-
-  private void choosePorts() throws IOException {
-    List<ServerSocket> held = new ArrayList<>();
-    while (held.size() < 3 * IDS.size()) {
-      held.add(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
-    }
-    for (ServerSocket socket : held) {
-      ports.add(socket.getLocalPort());
-      socket.close();
-    }
   }
 }
