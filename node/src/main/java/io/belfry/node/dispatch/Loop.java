@@ -10,6 +10,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The lock around a node's state, and the thread that works on it between entries.
@@ -30,6 +31,9 @@ final class Loop implements AutoCloseable {
   private List<Runnable> outbox = new ArrayList<>();
   private long wakeNanos;
   private volatile boolean closed;
+
+  /** What first went wrong under the lock. Whichever thread reports the stop must name this. */
+  private @Nullable Throwable failure;
 
   /** Backs up an unpark, which any other wait on the loop's thread would use up. */
   private volatile boolean signalled;
@@ -67,6 +71,9 @@ final class Loop implements AutoCloseable {
   <T> T call(Supplier<T> work) {
     lock.lock();
     try {
+      if (failure != null) {
+        throw new IllegalStateException(failure.getMessage(), failure);
+      }
       if (closed) {
         throw new IllegalStateException("the node's state is closed");
       }
@@ -77,7 +84,7 @@ final class Loop implements AutoCloseable {
       }
       return result;
     } catch (RuntimeException | Error e) {
-      closed = true; // The state may be half changed, so nothing more is read from it.
+      fail(e);
       throw e;
     } finally {
       lock.unlock();
@@ -130,13 +137,21 @@ final class Loop implements AutoCloseable {
       actions = outbox;
       outbox = new ArrayList<>();
     } catch (RuntimeException | Error e) {
-      closed = true;
+      fail(e);
       throw e;
     } finally {
       lock.unlock();
     }
     actions.forEach(Runnable::run);
     return wake;
+  }
+
+  /** The state may be half changed, so nothing more is read from it. */
+  private void fail(Throwable error) {
+    if (!closed) {
+      failure = error;
+      closed = true;
+    }
   }
 
   /** Stops the thread, and returns once nobody is at work under the lock, or ever will be. */
