@@ -91,7 +91,9 @@ class RestoredClusterTest {
   }
 
   private void awaitProblem(String id, String words) {
-    await().atMost(PATIENCE).untilAsserted(() -> assertThat(problem(id).orElse("")).contains(words));
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(() -> assertThat(problem(id).orElse("")).contains(words));
   }
 
   private Path settings(String id, Path backup) throws IOException {

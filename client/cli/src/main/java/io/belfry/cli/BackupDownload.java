@@ -2,6 +2,7 @@ package io.belfry.cli;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.common.base.Throwables;
 import io.belfry.client.ClusterStatus;
 import io.belfry.v1.BackupGrpc;
 import io.belfry.v1.TakeBackupRequest;
@@ -77,7 +78,13 @@ final class BackupDownload {
       }
       return Status.OK;
     } catch (StatusException e) {
-      return e.getStatus().withDescription(name + ": " + e.getStatus().getDescription());
+      // Only a failure of the connection has a cause, and gRPC's own words for it say little.
+      String problem =
+          e.getCause() == null
+              ? ": " + e.getStatus().getDescription()
+              : (bytes == 0 ? " cannot be reached: " : " broke off: ")
+                  + Throwables.getRootCause(e).getMessage();
+      return e.getStatus().withDescription(name + problem);
     } catch (TimeoutException e) {
       return Status.UNAVAILABLE.withDescription(
           name + " sent nothing for " + silenceMs / 1000 + " s");
