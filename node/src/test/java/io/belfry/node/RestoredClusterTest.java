@@ -1,6 +1,7 @@
 package io.belfry.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.belfry.node.backup.BackupFile;
@@ -20,7 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** An operator's mistakes in restoring three members. */
+/** An operator's mistakes in restoring a cluster. */
 class RestoredClusterTest {
   private static final List<String> IDS = List.of("a", "b", "c");
   private static final Duration PATIENCE = Duration.ofMinutes(1);
@@ -61,6 +62,15 @@ class RestoredClusterTest {
     awaitProblem("c", "takes no part until it hears from b");
     start("b", settings("b", BACKUP));
     await().atMost(PATIENCE).until(() -> IDS.stream().allMatch(id -> problem(id).isEmpty()));
+  }
+
+  @Test
+  void aLoneMemberThatWasNotRestoredDoesNotStartEmpty() throws IOException {
+    Path settings = FixtureNode.settings(directory.resolve("a"), "shop-from-0123456789");
+
+    for (int attempt = 0; attempt < 2; attempt++) {
+      assertThatThrownBy(() -> start("a", settings)).hasMessageContaining("none was restored");
+    }
   }
 
   private Path anotherBackup() throws IOException {

@@ -33,8 +33,12 @@ public final class Origin {
         + ending;
   }
 
+  public static boolean isRestored(String clusterId) {
+    return ENDING.matcher(clusterId).find();
+  }
+
   /** The last index that each member of this cluster holds before its first election. */
   static long foundingIndex(String clusterId) {
-    return ENDING.matcher(clusterId).find() ? RESTORED_INDEX : 0;
+    return isRestored(clusterId) ? RESTORED_INDEX : 0;
   }
 }
