@@ -54,7 +54,8 @@ final class RestoreCommand extends Action {
       } else if (directory != null && settings == null) {
         restoreLocalCluster(directory);
       } else {
-        throw Failure.badInput("give either --config, for one member, or --dir, for a local cluster");
+        throw Failure.badInput(
+            "give either --config, for one member, or --dir, for a local cluster");
       }
     }
     return Exit.OK;
@@ -62,7 +63,8 @@ final class RestoreCommand extends Action {
 
   private void restoreMember(Path settingsFile) throws IOException {
     if (nodes != null) {
-      throw Failure.badInput("--nodes goes with --dir; with --config, the settings name the members");
+      throw Failure.badInput(
+          "--nodes goes with --dir; with --config, the settings name the members");
     }
     OfflineNode.Restored restored = OfflineNode.restoreMember(file, settingsFile);
     List<String> members = restored.memberIds();
@@ -70,7 +72,9 @@ final class RestoreCommand extends Action {
         restored,
         members.size() == 1
             ? "The node can be started now."
-            : "The cluster starts once all of " + String.join(", ", members) + " are restored and running.");
+            : "The cluster starts once all of "
+                + String.join(", ", members)
+                + " are restored and running.");
   }
 
   private void restoreLocalCluster(Path dir) throws IOException {
