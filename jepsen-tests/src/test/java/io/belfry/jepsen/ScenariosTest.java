@@ -1,5 +1,6 @@
 package io.belfry.jepsen;
 
+import static io.belfry.jepsen.fault.Fault.REPLACE_DEAD;
 import static io.belfry.jepsen.fault.Fault.CLOCK_ALL;
 import static io.belfry.jepsen.fault.Fault.CLOCK_LEADER;
 import static io.belfry.jepsen.fault.Fault.DAMAGE_LOG;
@@ -48,6 +49,11 @@ class ScenariosTest {
   void disk() throws Exception {
     Platform.requireDiskShim();
     play("disk", 5, List.of(List.of(DISK_FULL), List.of(DAMAGE_LOG), List.of(WIPE)));
+  }
+
+  @Test
+  void members() throws Exception {
+    play("members", 6, List.of(List.of(REPLACE_DEAD)));
   }
 
   private static void play(String kind, long seed, List<List<Fault>> episodes) throws Exception {

@@ -1,5 +1,6 @@
 package io.belfry.testkit;
 
+import java.util.concurrent.CopyOnWriteArrayList;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.joining;
 
@@ -32,11 +33,15 @@ import java.util.stream.IntStream;
 public final class LocalCluster implements AutoCloseable {
   private final String id = "test-" + UUID.randomUUID();
   private final Path directory;
+  private final List<NodeProcess> founders;
   private final List<NodeProcess> nodes;
+  private int lastNumber;
 
   private LocalCluster(int size, Path directory) {
     this.directory = directory;
-    nodes = IntStream.rangeClosed(1, size).mapToObj(n -> new NodeProcess(this, n)).toList();
+    founders = IntStream.rangeClosed(1, size).mapToObj(n -> new NodeProcess(this, n)).toList();
+    nodes = new CopyOnWriteArrayList<>(founders);
+    lastNumber = size;
   }
 
   /** Starts a cluster, and returns once every node is ready. */
@@ -86,13 +91,37 @@ public final class LocalCluster implements AutoCloseable {
     return directory;
   }
 
+  /** The founders and the joiners, whether or not they are members now. */
   public List<NodeProcess> nodes() {
-    return nodes;
+    return List.copyOf(nodes);
+  }
+
+  /**
+   * Lays out one more node, with {@code join = true} and settings that name only itself. The caller
+   * starts it, and has the cluster add it.
+   */
+  public synchronized NodeProcess addJoiner() {
+    NodeProcess node = new NodeProcess(this, ++lastNumber).settings("join = true");
+    nodes.add(node);
+    return node;
+  }
+
+  /** Kills a node for good, and deletes its data. */
+  public void discard(NodeProcess node) {
+    node.kill();
+    nodes.remove(node);
+    node.channel().shutdownNow();
+    deleteTree(directory.resolve(node.id()));
+  }
+
+  /** The members that a node's settings name. */
+  List<NodeProcess> knownTo(NodeProcess node) {
+    return founders.contains(node) ? founders : List.of(node);
   }
 
   /** The node with this number, from 1. */
   public NodeProcess node(int number) {
-    return nodes.get(number - 1);
+    return node("node-" + number);
   }
 
   /** The node with this member id. */

@@ -1,5 +1,6 @@
 package io.belfry.testkit;
 
+import io.belfry.v1.MembershipGrpc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
@@ -151,7 +152,7 @@ public final class NodeProcess {
     return this;
   }
 
-  /** Makes this node reach a peer through another address, such as a proxy's. */
+  /** Makes this founder reach another through another address, such as a proxy's. */
   @CanIgnoreReturnValue
   public NodeProcess reachPeerAt(NodeProcess peer, String address) {
     links.put(peer, address);
@@ -296,6 +297,11 @@ public final class NodeProcess {
     return AdminGrpc.newBlockingStub(channel);
   }
 
+  /** A bare stub on {@link #channel()}, with no deadline. */
+  public MembershipGrpc.MembershipBlockingStub membership() {
+    return MembershipGrpc.newBlockingStub(channel);
+  }
+
   /** Its answer to {@code GetCluster}, or empty if it is down, paused or silent. */
   public Optional<GetClusterResponse> view() {
     if (!isRunning() || paused) {
@@ -382,7 +388,7 @@ public final class NodeProcess {
                 address(),
                 peerAddress(),
                 httpAddress(),
-                cluster.nodes().stream().map(this::memberLine).collect(joining("\n")),
+                cluster.knownTo(this).stream().map(this::memberLine).collect(joining("\n")),
                 String.join("\n", settings));
     try {
       return Files.writeString(cluster.directory().resolve(id() + ".conf"), config);

@@ -39,6 +39,11 @@ class OfflineTest {
     "import",
     "export",
     "cron",
+    "cluster",
+    "cluster list",
+    "cluster add",
+    "cluster remove",
+    "cluster transfer-leader",
     "status"
   })
   void everyCommandHasHelpWithAnExample(String command) {

@@ -1,5 +1,7 @@
 package io.belfry.jepsen.cluster;
 
+import java.util.HashMap;
+import java.util.Map;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import io.belfry.jepsen.history.ClusterClock;
@@ -30,7 +32,7 @@ public final class Testbed implements AutoCloseable {
   private final List<SteppedClock> clocks = new ArrayList<>();
   private final Set<NodeProcess> down = new HashSet<>();
   private final Set<NodeProcess> damaged = new HashSet<>();
-  private final int[] logLengthsAtLaunch;
+  private final Map<NodeProcess, Integer> logLengthsAtLaunch = new HashMap<>();
 
   /** Fewer timers than pending jobs, so that windows are paged in from the store. */
   private final boolean fewTimers;
@@ -42,7 +44,6 @@ public final class Testbed implements AutoCloseable {
       throws IOException, InterruptedException {
     this.recorder = recorder;
     fewTimers = seed % 2 == 0;
-    logLengthsAtLaunch = new int[size];
     // The shim compares paths as the kernel reports them.
     Path real = Files.createDirectories(directory).toRealPath();
     scratch = Files.createDirectories(real.resolve("scratch"));
@@ -53,6 +54,28 @@ public final class Testbed implements AutoCloseable {
   public void start() throws IOException, InterruptedException {
     network.connect(nodes());
     for (NodeProcess node : nodes()) {
+      setUp(node);
+    }
+    cluster.startAll();
+  }
+
+  /** Launches a node that waits to be added. Its links have no proxies. */
+  public NodeProcess launchNewcomer() throws IOException {
+    NodeProcess node = cluster.addJoiner();
+    setUp(node);
+    clock(node).step(offsetMs);
+    launch(node);
+    return node;
+  }
+
+  /** Ends a node that has been removed from the cluster. */
+  public void discard(NodeProcess node) throws IOException {
+    tend();
+    cluster.discard(node);
+    down.remove(node);
+  }
+
+  private void setUp(NodeProcess node) throws IOException {
       Path clockFile = scratch.resolve(node + ".clock");
       clocks.add(new SteppedClock(clockFile));
       node.mainClass(NodeLauncher.class)
@@ -65,8 +88,6 @@ public final class Testbed implements AutoCloseable {
       if (DiskShim.obstacle().isEmpty()) {
         disk(node).environment().forEach(node::environment);
       }
-    }
-    cluster.startAll();
   }
 
   public LocalCluster cluster() {
@@ -170,8 +191,8 @@ public final class Testbed implements AutoCloseable {
   /** Steps every clock, one shortly after another, for the rest of the round. */
   public void stepAllClocks(long byMs) throws InterruptedException {
     long startUs = recorder.nowUs();
-    for (SteppedClock clock : clocks) {
-      clock.step(byMs);
+    for (NodeProcess node : nodes()) {
+      clock(node).step(byMs);
       Thread.sleep(20);
     }
     offsetMs += byMs;
@@ -199,12 +220,12 @@ public final class Testbed implements AutoCloseable {
   }
 
   private void launch(NodeProcess node) {
-    logLengthsAtLaunch[node.number() - 1] = node.log().length();
+    logLengthsAtLaunch.put(node, node.log().length());
     node.launch();
   }
 
   private void recordExit(NodeProcess node, int status) {
-    String log = node.log().substring(logLengthsAtLaunch[node.number() - 1]);
+    String log = node.log().substring(logLengthsAtLaunch.getOrDefault(node, 0));
     String lastWords =
         log.lines().filter(line -> line.startsWith(LAST_WORDS_PREFIX)).findFirst().orElse("");
     boolean excused = damaged.contains(node) || disk(node).isFull();

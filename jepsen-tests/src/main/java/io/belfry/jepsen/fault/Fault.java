@@ -44,7 +44,11 @@ public enum Fault {
   DAMAGE_SNAPSHOT("disk", MINORITY),
   DAMAGE_SENT_SNAPSHOT("disk", ALONE),
   DISK_FULL("disk", MINORITY),
-  DISK_LOW("disk", MINORITY);
+  DISK_LOW("disk", MINORITY),
+  GROW("members", MINORITY),
+  REPLACE_DEAD("members", MINORITY),
+  REMOVE_LEADER("members", MINORITY),
+  KILL_IN_CHANGE("members", ALONE);
 
   /** What a fault leaves of the cluster, which decides what can be put on top of it. */
   enum Reach {
@@ -141,6 +145,10 @@ public enum Fault {
       case DAMAGE_SNAPSHOT -> DiskFaults.damageSnapshot(scene);
       case DISK_FULL -> DiskFaults.fill(scene);
       case DISK_LOW -> DiskFaults.runLow(scene);
+      case GROW -> MemberFaults.grow(scene);
+      case REPLACE_DEAD -> MemberFaults.replaceDead(scene);
+      case REMOVE_LEADER -> MemberFaults.removeLeader(scene);
+      case KILL_IN_CHANGE -> MemberFaults.killInChange(scene);
     };
   }
 }

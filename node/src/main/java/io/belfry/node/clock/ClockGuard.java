@@ -8,8 +8,10 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /**
  * Gives out the time only while a majority of the members, this one included, is known to agree
@@ -21,9 +23,10 @@ public final class ClockGuard {
   private static final long READING_LIFE_NANOS = SECONDS.toNanos(5);
 
   private final TimeSource time;
-  private final int majority;
   private final long maxSkewNanos;
   private final Map<String, PeerClock> peers = new TreeMap<>();
+  private Predicate<String> votes = member -> true;
+  private int majority;
   private Now last;
   private long steppedNanos;
 
@@ -40,6 +43,12 @@ public final class ClockGuard {
     this.maxSkewNanos = maxSkew.toNanos();
     this.last = read(time);
     this.steppedNanos = last.monotonicNanos();
+  }
+
+  /** Follows a change of members. From now on, only these vouch for this node's clock. */
+  public synchronized void reconfigure(Set<String> voters, int majority) {
+    this.votes = Set.copyOf(voters)::contains;
+    this.majority = majority;
   }
 
   /**
@@ -94,8 +103,9 @@ public final class ClockGuard {
 
   private boolean trusted(Now now) {
     int agreeing = 1;
-    for (PeerClock clock : peers.values()) {
-      if (clock.at(now.monotonicNanos()).greatestSkewNanos(now.offsetNanos()) <= maxSkewNanos) {
+    for (Map.Entry<String, PeerClock> peer : peers.entrySet()) {
+      PeerClock clock = peer.getValue().at(now.monotonicNanos());
+      if (votes.test(peer.getKey()) && clock.greatestSkewNanos(now.offsetNanos()) <= maxSkewNanos) {
         agreeing++;
       }
     }

@@ -23,8 +23,21 @@ public interface Cluster {
    */
   Optional<String> problem();
 
-  /** The channel to another member's peer port, which also serves forwarded calls. */
+  /**
+   * The channel to another member's peer port, which also serves forwarded calls.
+   *
+   * @throws ConsensusException if this node has no address for it
+   */
   Channel channelTo(String memberId);
+
+  /**
+   * The way to list and change the members.
+   *
+   * @throws ConsensusException if this node cannot do that now
+   */
+  default MemberAdmin memberAdmin() {
+    throw new ConsensusException(ConsensusException.Reason.NOT_LEADER, "this node is starting");
+  }
 
   /**
    * Runs the listener, which must be brief, whenever the leader or the problem may have changed.

@@ -3,11 +3,11 @@ package io.belfry.node.raft;
 import com.alipay.sofa.jraft.rpc.RpcRequests;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
-import com.google.protobuf.Empty;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import io.belfry.node.raft.PeerProto.Frame;
 import io.belfry.node.raft.PeerProto.Frame.Kind;
+import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.Report;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -27,7 +27,7 @@ final class Frames {
               Kind.KIND_APPEND_ENTRIES,
               RpcRequests.AppendEntriesRequest.getDefaultInstance(),
               RpcRequests.AppendEntriesResponse.getDefaultInstance()),
-          new Type(Kind.KIND_REPORT, Empty.getDefaultInstance(), Report.getDefaultInstance()),
+          new Type(Kind.KIND_REPORT, Greeting.getDefaultInstance(), Report.getDefaultInstance()),
           new Type(
               Kind.KIND_REQUEST_VOTE,
               RpcRequests.RequestVoteRequest.getDefaultInstance(),

@@ -7,9 +7,10 @@ import com.alipay.sofa.jraft.rpc.RpcRequestClosure;
 import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesRequest;
 import com.alipay.sofa.jraft.rpc.RpcRequests.InstallSnapshotRequest;
 import com.alipay.sofa.jraft.rpc.RpcRequests.RequestVoteRequest;
+import com.alipay.sofa.jraft.rpc.RpcRequests.RequestVoteResponse;
 import com.alipay.sofa.jraft.rpc.RpcRequests.TimeoutNowRequest;
-import com.google.protobuf.Empty;
 import com.google.protobuf.Message;
+import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.Report;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -32,6 +33,8 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
   private final Appends appends;
   private final VoteGuard guard;
   private final Peers peers;
+  private final RosterFile roster;
+  private final CatchUp catchUp;
   private final Failure failure;
   private final Supplier<Report> report;
 
@@ -41,13 +44,16 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
 
   Gate(
       NodeImpl node,
-      Appends appends,
+      Storage storage,
       VoteGuard guard,
       Peers peers,
+      CatchUp catchUp,
       Failure failure,
       Supplier<Report> report) {
     this.node = node;
-    this.appends = appends;
+    this.appends = new Appends(node, storage);
+    this.roster = storage.roster();
+    this.catchUp = catchUp;
     this.guard = guard;
     this.peers = peers;
     this.failure = failure;
@@ -59,14 +65,11 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
     // The one request without a frame is the read that JRaft forwards when this node does not lead.
     if (failure.raised()
         || Frames.kindOf(request).isEmpty()
+        || catchUp.isCutOff(memberId)
         || (request instanceof RequestVoteRequest vote && !guard.mayBack(vote))) {
       return CompletableFuture.failedFuture(new IOException("this node may not send that now"));
     }
-    try {
-      return peers.link(memberId).send(request, timeoutMs);
-    } catch (IllegalArgumentException notAMember) {
-      return CompletableFuture.failedFuture(notAMember);
-    }
+    return peers.send(memberId, request, timeoutMs);
   }
 
   @Override
@@ -80,26 +83,47 @@ final class Gate implements PeerServer.Handler, JraftRpcFactory.Sender {
     if (request instanceof AppendEntriesRequest append && guard.mayFollow(append.getTerm())) {
       return appends.handle(append, done);
     }
-    if (request instanceof Empty) {
+    if (request instanceof Greeting greeting) {
+      roster.learn(greeting.getRoster());
       return report.get();
     }
     if (request instanceof RequestVoteRequest vote && guard.mayBack(vote)) {
-      if (vote.getPreVote() && node.isLeader(/* blocking= */ false)) {
-        // JRaft would give way to a follower that had merely paused, on account of that very pause.
-        return Jraft.error("it is the leader");
-      }
-      return vote.getPreVote()
-          ? node.handlePreVoteRequest(vote)
-          : node.handleRequestVoteRequest(vote);
+      return answerCandidate(vote);
     }
-    if (request instanceof TimeoutNowRequest timeout && guard.voting()) {
+    if (request instanceof TimeoutNowRequest timeout && guard.mayElect()) {
       return node.handleTimeoutNowRequest(timeout, done);
     }
-    if (request instanceof InstallSnapshotRequest install && guard.mayFollow(install.getTerm())) {
+    if (request instanceof InstallSnapshotRequest install
+        && guard.mayFollow(install.getTerm())
+        && peers.has(Jraft.memberId(install.getServerId()))) {
       installs.execute(() -> respond(done, () -> node.handleInstallSnapshot(install, done)));
       return null;
     }
     return Jraft.error("it may have lost data, and is not ready for this");
+  }
+
+  private Message answerCandidate(RequestVoteRequest vote) {
+    String candidate = Jraft.memberId(vote.getServerId());
+    if (!roster.members().includes(candidate)) {
+      return Jraft.error(candidate + " is not a member");
+    }
+    if (!vote.getPreVote()) {
+      return node.handleRequestVoteRequest(vote);
+    }
+    if (node.isLeader(/* blocking= */ false)) {
+      // JRaft would give way to a follower that had merely paused, on account of that very pause.
+      return Jraft.error("it is the leader");
+    }
+    Message answer = node.handlePreVoteRequest(vote);
+    // JRaft turns down a candidate that was added while this node was away, though it may be the
+    // only one whose log can win. The guard has compared the logs, and a pre-vote promises nothing.
+    if (answer instanceof RequestVoteResponse refusal
+        && refusal.getTerm() <= vote.getTerm()
+        && node.getLeaderId() == null
+        && !node.getCurrentConf().contains(Jraft.peerId(candidate))) {
+      return refusal.toBuilder().setGranted(true).build();
+    }
+    return answer;
   }
 
   private static void respond(RpcRequestClosure done, Supplier<@Nullable Message> handler) {

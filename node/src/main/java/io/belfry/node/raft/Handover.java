@@ -3,11 +3,14 @@ package io.belfry.node.raft;
 import com.alipay.sofa.jraft.Node;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Passes the leadership to a member that votes and has a good clock. One thread calls it. */
+/**
+ * Passes the leadership to a member that votes and has a good clock. One thread calls {@link
+ * #tick}, and any may call the rest.
+ */
 final class Handover {
   private static final Logger log = LoggerFactory.getLogger(Handover.class);
 
@@ -16,13 +19,17 @@ final class Handover {
 
   private final Node node;
   private final Peers peers;
+  private final Supplier<Optional<String>> leaderId;
+  private final String self;
   private final Duration electionTimeout;
   private long fitNanos = System.nanoTime();
 
-  Handover(Node node, Peers peers, Duration electionTimeout) {
+  Handover(Node node, Peers peers, Supplier<Optional<String>> leaderId, RaftSettings settings) {
     this.node = node;
     this.peers = peers;
-    this.electionTimeout = electionTimeout;
+    this.leaderId = leaderId;
+    this.self = settings.nodeId();
+    this.electionTimeout = settings.tuning().electionTimeout();
   }
 
   /** Hands over once this node has been unfit to lead for a while, for the reason given. */
@@ -31,27 +38,33 @@ final class Handover {
     if (unfit.isEmpty()) {
       fitNanos = nowNanos;
     } else if (nowNanos - fitNanos > PATIENCE_NANOS
-        && start(nowNanos - 2 * PATIENCE_NANOS, unfit.get())) {
+        && peers
+            .successor(nowNanos - 2 * PATIENCE_NANOS)
+            .filter(id -> start(id, unfit.get()))
+            .isPresent()) {
       fitNanos = nowNanos;
     }
   }
 
   /** Hands over if anyone can take over, and waits a while for that to succeed. */
-  void beforeStop(BooleanSupplier anotherLeads) {
-    long askedNanos = System.nanoTime();
-    peers.askAll();
-    Threads.await(electionTimeout.dividedBy(2), () -> peers.allHeardSince(askedNanos));
-    if (start(askedNanos, "this node is stopping")) {
-      Threads.await(electionTimeout.multipliedBy(2), anotherLeads);
-    }
+  void beforeStop() {
+    long askedNanos = peers.askAndWait(electionTimeout.dividedBy(2));
+    var unused = peers.successor(askedNanos).map(id -> to(id, "this node is stopping"));
   }
 
-  private boolean start(long heardSinceNanos, String reason) {
-    Optional<String> successor = peers.successor(heardSinceNanos);
-    if (successor.isEmpty() || !node.transferLeadershipTo(Jraft.peerId(successor.get())).isOk()) {
+  /** Hands over, and says whether another member has taken the lead within a while. */
+  boolean to(String successor, String reason) {
+    return start(successor, reason)
+        && Threads.await(
+            electionTimeout.multipliedBy(2),
+            () -> leaderId.get().filter(id -> !id.equals(self)).isPresent());
+  }
+
+  private boolean start(String successor, String reason) {
+    if (!node.transferLeadershipTo(Jraft.peerId(successor)).isOk()) {
       return false;
     }
-    log.info("Handing the leadership to {}, because {}.", successor.get(), reason);
+    log.info("Handing the leadership to {}, because {}.", successor, reason);
     return true;
   }
 }

@@ -6,6 +6,7 @@ import com.alipay.sofa.jraft.NodeManager;
 import com.alipay.sofa.jraft.StateMachine;
 import com.alipay.sofa.jraft.conf.Configuration;
 import com.alipay.sofa.jraft.core.DefaultJRaftServiceFactory;
+import com.alipay.sofa.jraft.core.ElectionPriority;
 import com.alipay.sofa.jraft.core.NodeImpl;
 import com.alipay.sofa.jraft.entity.PeerId;
 import com.alipay.sofa.jraft.error.RaftError;
@@ -35,6 +36,9 @@ final class Jraft {
   /** JRaft keeps a table of a JVM's nodes by group. Nothing else looks at the group's name. */
   private static final AtomicLong GROUPS = new AtomicLong();
 
+  /** One for each follower in a cluster of five. Each starts only when it is first needed. */
+  private static final int ANSWER_THREADS = 4;
+
   private final RaftSettings settings;
   private final NodeImpl node;
   private final ExecutorService[] answerThreads;
@@ -45,7 +49,7 @@ final class Jraft {
     this.node = new NodeImpl("belfry-" + GROUPS.incrementAndGet(), peerId(settings.nodeId()));
     this.answerThreads =
         Stream.generate(() -> Executors.newSingleThreadExecutor(Threads.named("belfry-replicate")))
-            .limit(Math.max(1, settings.peers().size()))
+            .limit(ANSWER_THREADS)
             .toArray(ExecutorService[]::new);
   }
 
@@ -56,6 +60,11 @@ final class Jraft {
 
   static String memberId(Endpoint endpoint) {
     return endpoint.getIp();
+  }
+
+  /** The id in the text form of a {@link PeerId}. */
+  static String memberId(String peerId) {
+    return peerId.substring(0, Math.max(0, peerId.indexOf(':')));
   }
 
   /** An answer that refuses a request, after which the sender tries again. */
@@ -75,11 +84,14 @@ final class Jraft {
       Storage storage,
       SnapshotStorage snapshots,
       StateMachine stateMachine,
-      JraftRpcFactory.Sender sender) {
-    NodeOptions options = new JraftRpcFactory.Options(sender);
+      JraftRpcFactory.Sender sender,
+      CatchUp catchUp) {
+    NodeOptions options = new JraftRpcFactory.Options(sender, catchUp::marginEntries);
     options.setFsm(stateMachine);
+    // Only the founders of a cluster have a configuration before they have a log.
+    List<Member> founders = storage.roster().settingsSuffice() ? settings.members() : List.of();
     options.setInitialConf(
-        new Configuration(settings.members().stream().map(it -> peerId(it.id())).toList()));
+        new Configuration(founders.stream().map(it -> peerId(it.id())).toList()));
     options.setServiceFactory(new Stores(storage, snapshots));
     // The stores are open already, but JRaft takes a blank path to mean that there is none.
     options.setSnapshotUri(settings.directory().toString());
@@ -115,6 +127,17 @@ final class Jraft {
         .map(peer -> memberId(peer.getEndpoint()))
         .sorted()
         .toList();
+  }
+
+  /**
+   * Turns the election timer's effect on or off. A node that counts as the sole voter asks nobody,
+   * and would otherwise raise its term at each time-out.
+   */
+  void allowElections(boolean allowed) {
+    int priority = allowed ? ElectionPriority.Disabled : ElectionPriority.NotElected;
+    if (node.getServerId().getPriority() != priority) {
+      node.getServerId().setPriority(priority);
+    }
   }
 
   /** Stops the node's own threads. */

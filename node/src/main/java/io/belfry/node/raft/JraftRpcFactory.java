@@ -17,6 +17,7 @@ import com.alipay.sofa.jraft.util.SPI;
 import com.google.protobuf.Message;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Has JRaft send through a node's own links. It is public only so that JRaft can load it. */
@@ -30,9 +31,16 @@ public final class JraftRpcFactory implements RaftRpcFactory {
   /** JRaft has one factory for the JVM, so each node's sender travels in its options. */
   static final class Options extends NodeOptions {
     private final Sender sender;
+    private final IntSupplier catchUpMargin;
 
-    Options(Sender sender) {
+    Options(Sender sender, IntSupplier catchUpMargin) {
       this.sender = sender;
+      this.catchUpMargin = catchUpMargin;
+    }
+
+    @Override
+    public int getCatchupMargin() {
+      return catchUpMargin.getAsInt();
     }
 
     /**

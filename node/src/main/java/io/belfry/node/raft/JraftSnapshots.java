@@ -27,13 +27,15 @@ import org.jspecify.annotations.Nullable;
 final class JraftSnapshots implements SnapshotStorage {
   private final String nodeId;
   private final SnapshotShelf shelf;
+  private final RosterFile roster;
   private final Function<String, Channel> channels;
   private final Failure failure;
 
   JraftSnapshots(
-      String nodeId, SnapshotShelf shelf, Function<String, Channel> channels, Failure failure) {
+      String nodeId, Storage storage, Function<String, Channel> channels, Failure failure) {
     this.nodeId = nodeId;
-    this.shelf = shelf;
+    this.shelf = storage.snapshots();
+    this.roster = storage.roster();
     this.channels = channels;
     this.failure = failure;
   }
@@ -65,8 +67,11 @@ final class JraftSnapshots implements SnapshotStorage {
             Long.parseLong(uri.substring(slash + 1)),
             shelf,
             failure,
-            // JRaft never closes this reader, and publishes nothing while it loads from it.
-            snapshot -> new Reader(snapshot, /* acquired= */ false));
+            snapshot -> {
+              roster.learn(snapshot.manifest().getRoster());
+              // JRaft never closes this reader, and publishes nothing while it loads from it.
+              return new Reader(snapshot, /* acquired= */ false);
+            });
     download.start();
     return download;
   }
@@ -175,8 +180,8 @@ final class JraftSnapshots implements SnapshotStorage {
       try {
         if (isOk()) {
           shelf.publish(
-              SavedSnapshot.describe(
-                  shelf.savingDirectory(), requireNonNull(meta), shelf.latest()));
+              SavedSnapshot.describe(shelf.savingDirectory(), requireNonNull(meta), shelf.latest())
+                  .with(roster.members().roster()));
         } else {
           Disk.deleteTree(shelf.savingDirectory());
         }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
@@ -58,6 +59,11 @@ final class Participant {
   private final SnapshotTrigger snapshots;
   private final SnapshotUpload upload;
   private final Handover handover;
+  private final RosterFile roster;
+  private final PeerIdentity identity;
+  private final CatchUp catchUp;
+  private final MemberWatch memberWatch;
+  private final MemberChanges changes;
 
   /** Tends the links and the guards. */
   private final ScheduledExecutorService watcher = scheduler("belfry-watch");
@@ -68,7 +74,16 @@ final class Participant {
   /** Syncs the log's mark, which must not wait behind that work. */
   private final ScheduledExecutorService marker = scheduler("belfry-mark");
 
-  private @Nullable PeerServer server;
+  /** Changes the members, and waits for each step to commit. */
+  private final ScheduledExecutorService changer = scheduler("belfry-members");
+
+  private List<ServerServiceDefinition> peerServices = List.of();
+  private volatile @Nullable PeerServer server;
+
+  /** What the links, the clock guard and the gauges were last brought in line with. */
+  private Members followed;
+
+  private volatile boolean fitToLead = true;
   private boolean started;
   private volatile boolean stopping;
 
@@ -86,49 +101,95 @@ final class Participant {
     }
     NodeImpl node = jraft.node();
     this.guard = new VoteGuard(settings, storage);
-    this.peers = new Peers(settings, parts.time()::monotonicNanos, this::heard);
-    this.gate =
-        new Gate(node, new Appends(node, storage), guard, peers, parts.failure(), this::report);
+    this.roster = storage.roster();
+    this.followed = roster.members();
+    this.identity = new PeerIdentity(settings, roster);
+    this.peers =
+        new Peers(
+            settings.security(), identity, storage, parts.time()::monotonicNanos, this::heard);
+    this.catchUp = new CatchUp(node);
+    this.gate = new Gate(node, storage, guard, peers, catchUp, parts.failure(), this::report);
     this.reads = new ReadBarrier(settings.nodeId(), node);
     this.snapshots =
         new SnapshotTrigger(
             settings.tuning(), node, parts.driver()::bytesSinceSnapshot, parts.metrics());
     this.upload = new SnapshotUpload(storage.snapshots(), parts.failure());
-    this.handover = new Handover(node, peers, settings.tuning().electionTimeout());
+    this.handover = new Handover(node, peers, parts.driver()::leaderId, settings);
+    this.memberWatch = new MemberWatch(roster, peers, parts);
+    RosterKeeper keeper = new RosterKeeper(jraft, roster, parts.proposer());
+    this.changes =
+        new MemberChanges(
+            new MemberChanges.Parts(
+                roster, keeper, catchUp, peers, memberWatch, handover, reads, this::prepareToAdd),
+            parts.proposer(),
+            settings.tuning().electionTimeout(),
+            changer);
   }
 
   void start(List<ServerServiceDefinition> peerServices) throws IOException {
+    this.peerServices = peerServices;
     Failure failure = parts.failure();
-    if (settings.peers().isEmpty() && storage.vote().get().getLostData()) {
+    if (roster.alone() && storage.vote().get().getLostData()) {
       throw new StartException(
           settings.directory() + " was recovering from other members, but the settings name none");
     }
+    follow(followed);
+    if (roster.alone()) {
+      guard.advance();
+    }
+    storage.vote().standOnlyIf(guard::mayElect);
+    parts.driver().onRoster(roster::learn);
     parts.proposer().start(jraft.node());
     JraftSnapshots snapshotStorage =
-        new JraftSnapshots(
-            settings.nodeId(), storage.snapshots(), id -> peers.link(id).channel(), failure);
-    if (!jraft.start(storage, snapshotStorage, parts.driver(), gate) || failure.raised()) {
+        new JraftSnapshots(settings.nodeId(), storage, peers::channel, failure);
+    if (!jraft.start(storage, snapshotStorage, parts.driver(), gate, catchUp) || failure.raised()) {
       throw new StartException(
           failure.message().orElse("Raft cannot start from " + settings.directory()));
     }
+    jraft.allowElections(guard.mayElect());
     List<String> configured = settings.members().stream().map(Member::id).sorted().toList();
-    if (!jraft.memberIds().equals(configured)) {
+    if (roster.settingsSuffice() && !jraft.memberIds().equals(configured)) {
       throw new StartException(
           settings.directory()
               + " belongs to a cluster of "
               + jraft.memberIds()
               + ", but the settings name "
-              + configured);
+              + configured
+              + "; members are changed with 'belfry cluster add' and 'remove'");
     }
-    if (settings.peers().isEmpty()) {
-      guard.advance();
-    } else {
-      server = new PeerServer(settings, gate, upload, peerServices);
+    // One that has had company listens even when alone, to tell removed nodes that they were.
+    if (!roster.settingsSuffice() || !roster.alone()) {
+      listen();
     }
+    roster.onChange(() -> soon(this::watch));
     started = true;
     repeat(watcher, "cannot tend the cluster", this::watch);
+    repeat(changer, "cannot change the members", () -> changes.tick(fitToLead));
     repeat(tidier, "cannot tend " + settings.directory(), this::tidy);
     repeat(marker, "cannot sync the log in " + settings.directory(), storage.log()::syncMark);
+  }
+
+  private void listen() throws StartException {
+    if (server == null && settings.peerBind().getPort() != 0) {
+      server = new PeerServer(settings, identity, gate, upload, peerServices);
+    }
+  }
+
+  private void prepareToAdd(Member member) {
+    JoinCheck.require(member, roster.members(), settings, identity);
+    try {
+      listen();
+    } catch (StartException e) {
+      throw new ChangeRefusedException(settings.nodeId() + " " + e.getMessage());
+    }
+  }
+
+  Members members() {
+    return roster.members();
+  }
+
+  MemberAdmin memberAdmin() {
+    return changes;
   }
 
   Peers peers() {
@@ -147,14 +208,55 @@ final class Participant {
     return guard.problem();
   }
 
+  private void follow(Members members) {
+    followed = members;
+    peers.follow(members);
+    memberWatch.follow(members);
+    // A joining node counts itself, since it is admitted only if it trusts its clock as a voter.
+    List<String> others = members.otherVoters();
+    parts.clock().reconfigure(Set.copyOf(others), Members.majorityOf(others.size() + 1));
+  }
+
+  private void noticeMembers() {
+    Members members = roster.members();
+    Members before = followed;
+    if (members.equals(before)) {
+      return;
+    }
+    follow(members);
+    if (members.outside() && !before.outside() && storage.lastId().getIndex() > 0) {
+      log.warn("This node was removed from the cluster, and can be stopped.");
+    } else if (!members.toString().equals(before.toString())) {
+      log.info("The members are now {}.", members);
+    }
+  }
+
   private void watch() {
+    noticeMembers();
     boolean clockTrusted = parts.clock().stamp().isPresent();
-    peers.tick(/* urgent= */ !clockTrusted || !guard.voting());
-    guard.advance();
+    peers.tick(/* urgent= */ (!clockTrusted || !guard.voting()) && !followed.outside());
+    advanceGuard();
     if (!stopping) {
-      handover.tick(parts.proposer().leading() ? whyUnfit(clockTrusted) : Optional.empty());
+      Optional<String> unfit =
+          parts.proposer().leading() ? whyUnfit(clockTrusted) : Optional.empty();
+      fitToLead = unfit.isEmpty();
+      handover.tick(unfit);
     }
     parts.onTick().run();
+  }
+
+  private void advanceGuard() {
+    guard.advance();
+    jraft.allowElections(guard.mayElect());
+  }
+
+  /** Has the watcher do something before its next round. */
+  private void soon(Chore chore) {
+    try {
+      watcher.execute(guarded("cannot tend the cluster", chore));
+    } catch (RejectedExecutionException e) {
+      log.debug("News came after the stop.", e);
+    }
   }
 
   private Optional<String> whyUnfit(boolean clockTrusted) {
@@ -176,15 +278,12 @@ final class Participant {
   }
 
   private void heard(String memberId, long askedNanos, Report report) {
+    roster.learn(report.getRoster());
     parts.clock().heard(memberId, askedNanos, report.getWallNanos());
     guard.heard(memberId, report);
     if (!guard.voting()) {
-      try {
-        // Members of a new cluster should all see it empty before the first of them is elected.
-        watcher.execute(guard::advance);
-      } catch (RejectedExecutionException e) {
-        log.debug("A report came after the stop.", e);
-      }
+      // Members of a new cluster should all see it empty before the first of them is elected.
+      soon(this::advanceGuard);
     }
   }
 
@@ -205,27 +304,38 @@ final class Participant {
         .setLastIndex(last.getIndex())
         .setStanding(vote.getStanding())
         .setLostData(vote.getLostData())
+        .setRoster(roster.members().roster())
+        .addAllVoters(jraft.memberIds())
+        .setJoin(settings.join())
         .setClockTrusted(!stopping && parts.clock().stamp().isPresent())
         .setWallNanos(parts.time().wallNanos())
         .build();
   }
 
-  /** Hands over, takes a last snapshot and stops. A node that has failed only stops. */
-  void close() {
+  /** Hands the leadership over for good, and goes on as a follower. It may be called again. */
+  void retire() {
     stopping = true;
-    boolean orderly = started && !parts.failure().raised();
-    if (orderly) {
+    if (!changer.isShutdown()) {
+      changer.execute(changes::stop);
+      Threads.stop(changer);
+    }
+    if (started && !parts.failure().raised()) {
       parts.proposer().drain(settings.tuning().electionTimeout());
       if (parts.proposer().leading()) {
-        handover.beforeStop(
-            () ->
-                parts.driver().leaderId().filter(id -> !id.equals(settings.nodeId())).isPresent());
+        handover.beforeStop();
       }
     }
+  }
+
+  /** Hands over, takes a last snapshot and stops. A node that has failed only stops. */
+  void close() {
+    retire();
+    boolean orderly = started && !parts.failure().raised();
     Threads.stop(watcher);
     // Leaving at once spares the others a member that follows but cannot keep its links alive.
-    if (server != null) {
-      server.close();
+    PeerServer listening = server;
+    if (listening != null) {
+      listening.close();
     }
     peers.close();
     if (orderly) {
@@ -247,17 +357,19 @@ final class Participant {
 
   @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failure.
   private void repeat(ScheduledExecutorService executor, String whenFailed, Chore chore) {
-    Runnable task =
-        () -> {
-          try {
-            if (!parts.failure().raised()) {
-              chore.run();
-            }
-          } catch (IOException | RuntimeException | Error e) {
-            parts.failure().raise(whenFailed, e);
-          }
-        };
-    executor.scheduleWithFixedDelay(task, 0, TICK_MS, MILLISECONDS);
+    executor.scheduleWithFixedDelay(guarded(whenFailed, chore), 0, TICK_MS, MILLISECONDS);
+  }
+
+  private Runnable guarded(String whenFailed, Chore chore) {
+    return () -> {
+      try {
+        if (!parts.failure().raised()) {
+          chore.run();
+        }
+      } catch (IOException | RuntimeException | Error e) {
+        parts.failure().raise(whenFailed, e);
+      }
+    };
   }
 
   private static ScheduledExecutorService scheduler(String name) {

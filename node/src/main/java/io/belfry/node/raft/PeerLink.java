@@ -3,10 +3,10 @@ package io.belfry.node.raft;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import com.google.protobuf.Empty;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import io.belfry.node.raft.PeerProto.Frame;
+import io.belfry.node.raft.PeerProto.Greeting;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -44,6 +44,9 @@ final class PeerLink {
   /** A JVM that has just started on a busy machine needs longer for its first answer. */
   private static final long CONNECT_NANOS = SECONDS.toNanos(6);
 
+  /** While a link is down, the member's host name is looked up again this often. */
+  private static final long RESOLVE_NANOS = SECONDS.toNanos(2);
+
   private static final long PING_NANOS = SECONDS.toNanos(1);
 
   /** A large request gets the time that it would need at about 250 kB/s. */
@@ -56,6 +59,7 @@ final class PeerLink {
   private volatile @Nullable Stream stream;
   private volatile String trouble = "not connected yet";
   private long retriedNanos = System.nanoTime();
+  private long resolvedNanos = retriedNanos;
 
   private record Request(CompletableFuture<Message> answer, int bytes, long deadlineNanos) {}
 
@@ -69,16 +73,19 @@ final class PeerLink {
   PeerLink(Member member, PeerIdentity identity, PeerSecurity security, Listener listener) {
     this.member = member;
     this.listener = listener;
-    this.channel =
-        NettyChannelBuilder.forTarget("dns:///" + member.peerAddress(), security.outgoing())
-            .proxyDetector(address -> null)
-            .disableRetry()
-            .disableServiceConfigLookUp()
-            .keepAliveTime(KEEP_ALIVE_SECONDS, SECONDS)
-            .keepAliveTimeout(KEEP_ALIVE_SECONDS, SECONDS)
-            .maxInboundMessageSize(Frames.MAX_BYTES)
-            .intercept(identity.addressedTo(member.id()))
-            .build();
+    this.channel = openChannel(member, identity, security);
+  }
+
+  static ManagedChannel openChannel(Member member, PeerIdentity identity, PeerSecurity security) {
+    return NettyChannelBuilder.forTarget("dns:///" + member.peerAddress(), security.outgoing())
+        .proxyDetector(address -> null)
+        .disableRetry()
+        .disableServiceConfigLookUp()
+        .keepAliveTime(KEEP_ALIVE_SECONDS, SECONDS)
+        .keepAliveTimeout(KEEP_ALIVE_SECONDS, SECONDS)
+        .maxInboundMessageSize(Frames.MAX_BYTES)
+        .intercept(identity.addressedTo(member.id()))
+        .build();
   }
 
   Channel channel() {
@@ -93,6 +100,11 @@ final class PeerLink {
   /** Why the link was last down. */
   String trouble() {
     return member.id() + " at " + member.peerAddress() + ": " + trouble;
+  }
+
+  /** The same, without the member's name. */
+  String cause() {
+    return trouble;
   }
 
   CompletableFuture<Message> send(Message request, long timeoutMs) {
@@ -111,10 +123,15 @@ final class PeerLink {
       current.expire(nowNanos);
       current.pingIfQuiet(nowNanos);
       if (current.isSilent(nowNanos)) {
-        boolean refused = channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE;
+        boolean refused = !current.up && channel.getState(false) != ConnectivityState.READY;
         current.end(refused ? "cannot connect" : "it does not answer");
-        channel.enterIdle();
+        reconnect(nowNanos);
       }
+    }
+    if (isUp()) {
+      resolvedNanos = nowNanos;
+    } else if (nowNanos - resolvedNanos > RESOLVE_NANOS && isTurnedAway(current)) {
+      reconnect(nowNanos);
     }
     if (!isUp() && (current == null || nowNanos - retriedNanos >= RETRY_NANOS)) {
       retriedNanos = nowNanos;
@@ -126,6 +143,18 @@ final class PeerLink {
         fresh.open();
       }
     }
+  }
+
+  /** Whether nothing listens at the address, or something that ends each stream. */
+  private boolean isTurnedAway(@Nullable Stream current) {
+    return (current != null && current.ended)
+        || channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE;
+  }
+
+  /** Drops the connection, and with it the resolver, which keeps an address for 30 s. */
+  private void reconnect(long nowNanos) {
+    resolvedNanos = nowNanos;
+    channel.enterIdle();
   }
 
   void close() {
@@ -167,7 +196,7 @@ final class PeerLink {
     }
 
     private void ping() {
-      call.sendMessage(Frames.pack(lastId.incrementAndGet(), Empty.getDefaultInstance()));
+      call.sendMessage(Frames.pack(lastId.incrementAndGet(), Greeting.getDefaultInstance()));
     }
 
     CompletableFuture<Message> send(Message message, long timeoutMs) {

@@ -15,6 +15,7 @@ import org.slf4j.LoggerFactory;
 final class PeerLinks {
   private static final Logger log = LoggerFactory.getLogger(PeerLinks.class);
 
+  private final String address;
   private final PeerLink control;
   private final PeerLink bulk;
   private volatile String loggedTrouble = "";
@@ -37,6 +38,7 @@ final class PeerLinks {
             }
           }
         };
+    address = member.peerAddress();
     control = new PeerLink(member, identity, security, reporter);
     bulk = new PeerLink(member, identity, security, new PeerLink.Listener() {});
   }
@@ -49,6 +51,10 @@ final class PeerLinks {
     return (replicates ? bulk : control).send(request, timeoutMs);
   }
 
+  String address() {
+    return address;
+  }
+
   Channel channel() {
     return bulk.channel();
   }
@@ -59,6 +65,10 @@ final class PeerLinks {
 
   String trouble() {
     return control.isUp() ? bulk.trouble() : control.trouble();
+  }
+
+  String cause() {
+    return control.isUp() ? bulk.cause() : control.cause();
   }
 
   void tick() {

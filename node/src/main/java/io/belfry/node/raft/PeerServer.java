@@ -6,10 +6,13 @@ import com.google.common.base.Throwables;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import io.belfry.node.raft.PeerProto.Frame;
+import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.ReadSnapshotRequest;
+import io.belfry.node.raft.PeerProto.Report;
 import io.belfry.node.raft.PeerProto.SnapshotChunk;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ServerCallStreamObserver;
@@ -30,6 +33,7 @@ final class PeerServer {
 
   PeerServer(
       RaftSettings settings,
+      PeerIdentity identity,
       Handler handler,
       SnapshotUpload snapshots,
       List<ServerServiceDefinition> otherServices)
@@ -42,7 +46,7 @@ final class PeerServer {
             .keepAliveTimeout(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
             .permitKeepAliveTime(1, SECONDS)
             .permitKeepAliveWithoutCalls(true)
-            .intercept(new PeerIdentity(settings))
+            .intercept(identity)
             .addService(new Service(handler, snapshots))
             .addServices(otherServices)
             .build();
@@ -81,6 +85,20 @@ final class PeerServer {
     @Override
     public StreamObserver<Frame> exchange(StreamObserver<Frame> answers) {
       return new Exchange(handler, (ServerCallStreamObserver<Frame>) answers);
+    }
+
+    @Override
+    public void greet(Greeting greeting, StreamObserver<Report> answer) {
+      handler.handle(
+          greeting,
+          message -> {
+            if (message instanceof Report report) {
+              answer.onNext(report);
+              answer.onCompleted();
+            } else {
+              answer.onError(Status.UNAVAILABLE.withDescription("it has failed").asException());
+            }
+          });
     }
 
     @Override

@@ -2,34 +2,44 @@ package io.belfry.node.raft;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import com.google.protobuf.Empty;
+import com.google.protobuf.Message;
+import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.Report;
 import io.belfry.node.raft.PeerProto.Standing;
+import io.grpc.Channel;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.LongSupplier;
 
 /**
- * The links to the other members, and what each last said of itself. One thread calls {@link
- * #tick}, and any may call the rest.
+ * The links to the other members, and what each last said of itself. One thread at a time calls
+ * {@link #follow} and {@link #tick}, and any may call the rest.
  */
 final class Peers {
   private static final long ASK_INTERVAL_NANOS = MILLISECONDS.toNanos(450);
   private static final long ASK_TIMEOUT_MS = 2_000;
+  private static final long RECENT_NANOS = MILLISECONDS.toNanos(ASK_TIMEOUT_MS);
 
   /** Hears each report on a network thread. */
   interface Listener {
     void heard(String memberId, long askedNanos, Report report);
   }
 
-  private record Heard(String memberId, Report report, long askedSystemNanos) {}
+  /** An answer, with the time and the end of this node's log when the question was put. */
+  private record Heard(String memberId, Report report, long askedSystemNanos, long ownLastIndex) {}
 
-  private final Map<String, PeerLinks> links = new LinkedHashMap<>();
+  private final Map<String, PeerLinks> links = new ConcurrentSkipListMap<>();
   private final Map<String, Heard> latest = new ConcurrentHashMap<>();
+  private final PeerSecurity security;
+  private final PeerIdentity identity;
+  private final Storage storage;
   private final LongSupplier monotonicNanos;
   private final Listener listener;
   private long askedNanos = System.nanoTime();
@@ -39,23 +49,57 @@ final class Peers {
    *
    * @param monotonicNanos the clock of the times that the listener is given
    */
-  Peers(RaftSettings settings, LongSupplier monotonicNanos, Listener listener) {
+  Peers(
+      PeerSecurity security,
+      PeerIdentity identity,
+      Storage storage,
+      LongSupplier monotonicNanos,
+      Listener listener) {
+    this.security = security;
+    this.identity = identity;
+    this.storage = storage;
     this.monotonicNanos = monotonicNanos;
     this.listener = listener;
-    PeerIdentity identity = new PeerIdentity(settings);
-    for (Member member : settings.peers()) {
-      links.put(
-          member.id(),
-          new PeerLinks(member, identity, settings.security(), () -> ask(member.id())));
+  }
+
+  /** Keeps a link to each of the other members, and to nobody else. */
+  void follow(Members members) {
+    links.forEach(
+        (id, link) -> {
+          if (members.find(id).filter(it -> it.peerAddress().equals(link.address())).isEmpty()) {
+            links.remove(id);
+            link.close();
+            latest.remove(id);
+          }
+        });
+    for (Member member : members.others()) {
+      if (!has(member.id())) {
+        links.put(member.id(), new PeerLinks(member, identity, security, () -> ask(member.id())));
+      }
     }
   }
 
-  PeerLinks link(String memberId) {
+  boolean has(String memberId) {
+    return links.containsKey(memberId);
+  }
+
+  CompletableFuture<Message> send(String memberId, Message request, long timeoutMs) {
+    PeerLinks link = links.get(memberId);
+    return link == null
+        ? CompletableFuture.failedFuture(new IOException(noAddress(memberId)))
+        : link.send(request, timeoutMs);
+  }
+
+  Channel channel(String memberId) {
     PeerLinks link = links.get(memberId);
     if (link == null) {
-      throw new IllegalArgumentException(memberId + " is not one of the other members");
+      throw new ConsensusException(ConsensusException.Reason.NOT_LEADER, noAddress(memberId));
     }
-    return link;
+    return link.channel();
+  }
+
+  private static String noAddress(String memberId) {
+    return "the address of " + memberId + " is not known";
   }
 
   /** Tends the links, and asks for reports if they are due or are needed at once. */
@@ -63,50 +107,91 @@ final class Peers {
     links.values().forEach(PeerLinks::tick);
     if (urgent || System.nanoTime() - askedNanos >= ASK_INTERVAL_NANOS) {
       askedNanos = System.nanoTime();
-      askAll();
+      links.keySet().forEach(this::ask);
     }
   }
 
-  void askAll() {
+  /**
+   * Asks for reports, and waits a while for those of the members that can be reached. Returns the
+   * {@code nanoTime} at which it asked.
+   */
+  long askAndWait(Duration limit) {
+    long sinceNanos = System.nanoTime();
     links.keySet().forEach(this::ask);
+    Threads.await(
+        limit,
+        () -> links.keySet().stream().allMatch(id -> !isUp(id) || heardSince(id, sinceNanos)));
+    return sinceNanos;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // An unanswered question is soon asked again.
   private void ask(String memberId) {
     long askedSystemNanos = System.nanoTime();
     long askedGuardNanos = monotonicNanos.getAsLong();
-    link(memberId)
-        .send(Empty.getDefaultInstance(), ASK_TIMEOUT_MS)
+    long ownLastIndex = storage.lastId().getIndex();
+    Greeting greeting =
+        Greeting.newBuilder().setRoster(storage.roster().members().roster()).build();
+    send(memberId, greeting, ASK_TIMEOUT_MS)
         .thenAccept(
             answer -> {
               if (answer instanceof Report report) {
-                latest.put(memberId, new Heard(memberId, report, askedSystemNanos));
+                latest.put(memberId, new Heard(memberId, report, askedSystemNanos, ownLastIndex));
                 listener.heard(memberId, askedGuardNanos, report);
               }
             });
   }
 
-  /** The fittest member to take over, among those asked since the given {@code nanoTime}. */
+  /** Whether a member can be reached, and has answered a question put since the given time. */
+  boolean heardSince(String memberId, long sinceNanos) {
+    Heard heard = latest.get(memberId);
+    return heard != null && heard.askedSystemNanos() - sinceNanos >= 0 && isUp(memberId);
+  }
+
+  /** What a member said in the last two seconds, if it can still be reached. */
+  Optional<Report> recentReport(String memberId) {
+    return Optional.ofNullable(latest.get(memberId))
+        .filter(unused -> heardSince(memberId, System.nanoTime() - RECENT_NANOS))
+        .map(Heard::report);
+  }
+
+  /** Why a member has no recent report. */
+  String whySilent(String memberId) {
+    PeerLinks link = links.get(memberId);
+    if (link == null) {
+      return "not connected yet";
+    }
+    return link.isUp() ? "it does not answer" : link.cause();
+  }
+
+  /** How far a member's log is behind this node's. A silent one falls further behind. */
+  long entriesBehind(String memberId) {
+    Heard heard = latest.get(memberId);
+    long ownLastIndex =
+        heard != null && recentReport(memberId).isPresent()
+            ? heard.ownLastIndex()
+            : storage.lastId().getIndex();
+    return Math.max(0, ownLastIndex - (heard == null ? 0 : heard.report().getLastIndex()));
+  }
+
+  /** The fittest voter to take over, among those asked since the given {@code nanoTime}. */
   Optional<String> successor(long sinceNanos) {
+    List<String> voters = storage.roster().members().voters();
     return latest.values().stream()
-        .filter(it -> it.askedSystemNanos() - sinceNanos >= 0 && link(it.memberId()).isUp())
+        .filter(it -> voters.contains(it.memberId()) && heardSince(it.memberId(), sinceNanos))
         .filter(it -> it.report().getStanding() == Standing.STANDING_VOTING)
         .filter(it -> it.report().getClockTrusted())
         .max(Comparator.comparingLong(it -> it.report().getLastIndex()))
         .map(Heard::memberId);
   }
 
-  /** Whether every member that can be reached has answered a question put since the given time. */
-  boolean allHeardSince(long sinceNanos) {
-    return links.keySet().stream()
-        .filter(id -> link(id).isUp())
-        .map(latest::get)
-        .allMatch(it -> it != null && it.askedSystemNanos() - sinceNanos >= 0);
-  }
-
   /** For each member that cannot be reached, why not. */
   List<String> troubles() {
     return links.values().stream().filter(link -> !link.isUp()).map(PeerLinks::trouble).toList();
+  }
+
+  private boolean isUp(String memberId) {
+    PeerLinks link = links.get(memberId);
+    return link != null && link.isUp();
   }
 
   void close() {

@@ -50,7 +50,6 @@ final class Proposer {
   private final Counter overloads;
   private volatile @Nullable Thread thread;
 
-  /** The term in which this node leads, or zero. */
   private volatile long term;
 
   private boolean draining;
@@ -102,6 +101,11 @@ final class Proposer {
 
   boolean leading() {
     return term != 0;
+  }
+
+  /** The term in which this node leads, or zero. */
+  long term() {
+    return term;
   }
 
   synchronized void lead(long term) {

@@ -8,13 +8,13 @@ import io.belfry.node.clock.ClockGuard;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Reply;
+import io.belfry.node.model.Roster;
 import io.belfry.v1.GetClusterResponse;
 import io.grpc.Channel;
 import io.grpc.ServerServiceDefinition;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -58,7 +58,8 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
       Consumer<Throwable> onFatal) {
     this.settings = settings;
     this.onFatal = onFatal;
-    this.clock = new ClockGuard(time, settings.majority(), settings.tuning().maxClockSkew());
+    int majority = Members.majorityOf(settings.members().size());
+    this.clock = new ClockGuard(time, majority, settings.tuning().maxClockSkew());
     this.proposer = new Proposer(settings, clock, failure, metrics);
     this.driver =
         new ReplicaDriver(settings.nodeId(), replica, proposer, failure, metrics, this::changed);
@@ -68,16 +69,13 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
     metrics.register("raft.term", (Gauge<Long>) this::term);
     metrics.register("raft.applied-index", (Gauge<Long>) driver::appliedIndex);
     metrics.register("raft.leading", (Gauge<Integer>) () -> proposer.leading() ? 1 : 0);
-    for (Member peer : settings.peers()) {
-      metrics.register("clock.skew-ms." + peer.id(), (Gauge<Double>) () -> skewMs(peer.id()));
-    }
   }
 
   /**
    * Checks the storage, loads the latest snapshot and joins the cluster. It does not wait for a
    * leader. After a failure, nothing is left running.
    *
-   * @param peerServices more services for the peer port, which a lone member does not open
+   * @param peerServices more services for the peer port, which a lone member does not open yet
    * @throws IOException with one line for the operator
    */
   public synchronized void start(List<ServerServiceDefinition> peerServices) throws IOException {
@@ -117,7 +115,7 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
 
   @Override
   public Optional<String> leaderId() {
-    return failure.raised() ? Optional.empty() : driver.leaderId();
+    return failure.raised() || members().outside() ? Optional.empty() : driver.leaderId();
   }
 
   @Override
@@ -128,8 +126,11 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
             .setLeaderId(leaderId().orElse(""))
             .setTerm(term())
             .setAppliedIndex(driver.appliedIndex());
-    for (Member member : settings.members()) {
-      response.addMembersBuilder().setId(member.id()).setAddress(member.clientAddress());
+    Members members = members();
+    for (Member member : members.all()) {
+      if (members.voters().contains(member.id())) {
+        response.addMembersBuilder().setId(member.id()).setAddress(member.clientAddress());
+      }
     }
     return response.build();
   }
@@ -162,7 +163,13 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
     if (running == null) {
       throw new IllegalStateException("the node has not started");
     }
-    return running.peers().link(memberId).channel();
+    return running.peers().channel(memberId);
+  }
+
+  @Override
+  public MemberAdmin memberAdmin() {
+    Participant running = participant;
+    return running == null ? Cluster.super.memberAdmin() : running.memberAdmin();
   }
 
   @Override
@@ -184,14 +191,14 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
     }
   }
 
+  private Members members() {
+    Participant running = participant;
+    return running == null ? Members.of(settings, Roster.getDefaultInstance()) : running.members();
+  }
+
   private long term() {
     Participant running = participant;
     return running == null ? 0 : running.term();
-  }
-
-  private double skewMs(String memberId) {
-    OptionalLong nanos = clock.skewNanos(memberId);
-    return nanos.isPresent() ? nanos.getAsLong() / 1e6 : Double.NaN;
   }
 
   private void noticeProblem() {

@@ -10,9 +10,11 @@ import java.util.List;
 /**
  * What a {@link RaftNode} needs to know.
  *
- * @param members every member, this node included
+ * @param members the founders of a new cluster, this node included; later, only how this node
+ *     reaches those that are members
  * @param join whether, if it has no data, it waits to be added to a cluster that exists
- * @param peerBind where to listen for peers; a lone member opens no port
+ * @param peerBind where to listen for peers; a lone member opens the port only when another is
+ *     added, and never if the port is 0
  * @param directory holds the log, the vote and the snapshots; on the file system of the replica's
  *     own files, since snapshots are hard links
  */
@@ -64,11 +66,8 @@ public record RaftSettings(
     }
   }
 
-  List<Member> peers() {
-    return members.stream().filter(member -> !member.id().equals(nodeId)).toList();
-  }
-
-  int majority() {
-    return members.size() / 2 + 1;
+  /** The member with the addresses that these settings give it, if they name it. */
+  Member override(Member member) {
+    return members.stream().filter(own -> own.id().equals(member.id())).findAny().orElse(member);
   }
 }

@@ -18,11 +18,13 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
 import io.belfry.node.model.Reply;
+import io.belfry.node.model.Roster;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +47,7 @@ final class ReplicaDriver extends StateMachineAdapter {
   private final AtomicLong bytesSinceSnapshot = new AtomicLong();
   private volatile Optional<String> leaderId = Optional.empty();
   private volatile long appliedIndex;
+  private volatile Consumer<Roster> onRoster = roster -> {};
   private long lastLeaderTerm;
 
   ReplicaDriver(
@@ -63,11 +66,16 @@ final class ReplicaDriver extends StateMachineAdapter {
     this.snapshotsLoaded = metrics.counter("raft.snapshot.loads");
   }
 
+  /** Names who is given each roster in the log. */
+  void onRoster(Consumer<Roster> listener) {
+    onRoster = listener;
+  }
+
   Optional<String> leaderId() {
     return leaderId;
   }
 
-  /** The last entry that the replica has seen. JRaft's own entries are not counted. */
+  /** The last entry that was applied. JRaft's own entries are not counted. */
   long appliedIndex() {
     return appliedIndex;
   }
@@ -93,19 +101,28 @@ final class ReplicaDriver extends StateMachineAdapter {
   }
 
   private void apply(Iterator at) throws InvalidProtocolBufferException {
-    Proposer.Flight flight = (Proposer.Flight) at.done();
+    Closure done = at.done();
+    Proposer.Flight flight = done instanceof Proposer.Flight own ? own : null;
     Entry entry = flight != null ? flight.entry() : Entry.parseFrom(at.getData().duplicate());
     checkState(
         entry.getVersion() >= 1 && entry.getVersion() <= Formats.ENTRY,
         "it has format %s, and this release reads up to %s; upgrade this node",
         entry.getVersion(),
         Formats.ENTRY);
-    List<Reply> replies = replica.apply(entry, /* awaited= */ flight != null);
+    if (entry.hasRoster()) {
+      onRoster.accept(entry.getRoster().toBuilder().setIndex(at.getIndex()).build());
+    }
+    List<Reply> replies =
+        entry.getCommandsCount() == 0
+            ? List.of()
+            : replica.apply(entry, /* awaited= */ flight != null);
     appliedIndex = at.getIndex();
     bytesSinceSnapshot.addAndGet(at.getData().remaining() + ENTRY_OVERHEAD_BYTES);
     if (flight != null) {
       checkState(replies.size() == entry.getCommandsCount(), "a command got no reply");
       flight.answer(replies);
+    } else if (done != null) {
+      done.run(Status.OK());
     }
   }
 

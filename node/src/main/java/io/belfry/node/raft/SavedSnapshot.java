@@ -2,6 +2,7 @@ package io.belfry.node.raft;
 
 import com.alipay.sofa.jraft.entity.LogId;
 import com.alipay.sofa.jraft.entity.RaftOutter.SnapshotMeta;
+import io.belfry.node.model.Roster;
 import io.belfry.node.raft.PeerProto.Manifest;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -46,6 +47,10 @@ record SavedSnapshot(Path directory, Manifest manifest) {
       }
     }
     return new SavedSnapshot(directory, manifest.build());
+  }
+
+  SavedSnapshot with(Roster roster) {
+    return new SavedSnapshot(directory, manifest.toBuilder().setRoster(roster).build());
   }
 
   private Optional<Manifest.File> sameTable(Path path) throws IOException {

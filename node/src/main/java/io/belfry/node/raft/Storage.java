@@ -22,22 +22,26 @@ final class Storage implements Closeable {
   private static final long MAX_SEGMENT_BYTES = 16L << 20;
 
   private final Path directory;
-  private final boolean alone;
+  private final RosterFile roster;
   private final SnapshotShelf snapshots;
   private final SegmentLog log;
   private final VoteFile vote;
 
   Storage(RaftSettings settings, Failure failure) throws IOException {
     directory = settings.directory();
-    alone = settings.peers().isEmpty();
     Disk.createDirectory(directory);
     Disk.syncDirectory(directory);
+    roster = new RosterFile(settings, directory.resolve("members"), failure);
     if (isNew()) {
       SegmentLog.create(logPath());
       VoteFile.write(votePath(), VoteRecord.getDefaultInstance());
     }
     checkVote();
     snapshots = openSnapshots();
+    SavedSnapshot latest = snapshots.latest();
+    if (latest != null) {
+      roster.learn(latest.manifest().getRoster());
+    }
     long segmentBytes = settings.tuning().snapshotBytes() / 4;
     log = openLog(Math.max(MIN_SEGMENT_BYTES, Math.min(MAX_SEGMENT_BYTES, segmentBytes)), failure);
     VoteRecord record = VoteFile.read(votePath());
@@ -46,6 +50,10 @@ final class Storage implements Closeable {
       record = record.toBuilder().setTerm(lastId().getTerm()).clearVotedFor().build();
     }
     vote = new VoteFile(votePath(), record, failure);
+  }
+
+  RosterFile roster() {
+    return roster;
   }
 
   SnapshotShelf snapshots() {
@@ -81,7 +89,7 @@ final class Storage implements Closeable {
     try {
       VoteFile.read(votePath());
     } catch (DamageException e) {
-      if (alone) {
+      if (roster.alone()) {
         logger.warn(
             "{}. A lone member needs no record of its votes, so it goes on.", e.getMessage());
         VoteFile.write(votePath(), VoteRecord.getDefaultInstance());
@@ -117,7 +125,7 @@ final class Storage implements Closeable {
 
   /** This comes before any repair, so that a crash cannot leave a voter with a shortened log. */
   private void giveUpVote(DamageException damage, VoteRecord record) throws IOException {
-    if (alone) {
+    if (roster.alone()) {
       throw new StartException(
           damage.getMessage()
               + "; there is no other member to recover from, so restore the data directory from a"

@@ -7,6 +7,7 @@ import io.belfry.node.raft.PeerProto.VoteRecord;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 
 /**
@@ -16,6 +17,7 @@ final class VoteFile implements RaftMetaStorage {
   private final Path path;
   private final Failure failure;
   private volatile VoteRecord record;
+  private volatile BooleanSupplier mayStand = () -> true;
 
   static VoteRecord read(Path path) throws IOException {
     if (!Files.exists(path)) {
@@ -33,6 +35,11 @@ final class VoteFile implements RaftMetaStorage {
     this.path = path;
     this.record = record;
     this.failure = failure;
+  }
+
+  /** Makes this node's own candidacies fail unless the condition holds. */
+  void standOnlyIf(BooleanSupplier condition) {
+    mayStand = condition;
   }
 
   VoteRecord get() {
@@ -75,7 +82,10 @@ final class VoteFile implements RaftMetaStorage {
 
   @Override
   public boolean setTermAndVotedFor(long term, PeerId peer) {
-    return update(it -> it.setTerm(term).setVotedFor(name(peer)));
+    // JRaft names a member here only to vote for itself, and steps down if this fails. Nothing else
+    // stops a node that has got back only as far as the time when it was the sole voter.
+    return update(it -> it.setTerm(term).setVotedFor(name(peer)))
+        && (peer.isEmpty() || mayStand.getAsBoolean());
   }
 
   private static String name(PeerId peer) {

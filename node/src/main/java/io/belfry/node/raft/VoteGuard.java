@@ -11,6 +11,7 @@ import io.belfry.node.raft.PeerProto.Report;
 import io.belfry.node.raft.PeerProto.Standing;
 import io.belfry.node.raft.PeerProto.VoteRecord;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,8 +41,11 @@ final class VoteGuard {
   private static final long DOUBT_NANOS = SECONDS.toNanos(5);
 
   private final Storage storage;
-  private final List<String> peers;
-  private final int answersNeeded;
+  private final boolean join;
+
+  /** Where each member's log ends until the first election. */
+  private final long foundingIndex;
+
   private final Map<String, Report> reports = new ConcurrentHashMap<>();
   private volatile long doubtSinceNanos = System.nanoTime();
   private volatile boolean doubting;
@@ -49,8 +53,8 @@ final class VoteGuard {
 
   VoteGuard(RaftSettings settings, Storage storage) {
     this.storage = storage;
-    this.peers = settings.peers().stream().map(Member::id).toList();
-    this.answersNeeded = settings.members().size() - settings.majority() + 1;
+    this.join = settings.join();
+    this.foundingIndex = Origin.foundingIndex(settings.clusterId());
     this.doubting = storage.log().wasTorn();
   }
 
@@ -70,6 +74,11 @@ final class VoteGuard {
     return standing() == STANDING_VOTING;
   }
 
+  /** Whether this node may vote and stand: it has forgotten nothing, and has not been removed. */
+  boolean mayElect() {
+    return voting() && !members().outside();
+  }
+
   boolean mayFollow(long term) {
     VoteRecord record = storage.vote().get();
     return record.getStanding() != STANDING_ASKING && term >= record.getFloorTerm();
@@ -78,8 +87,7 @@ final class VoteGuard {
   /** Whether this node may answer a request for its vote, or send one of its own. */
   boolean mayBack(RequestVoteRequest request) {
     VoteRecord record = storage.vote().get();
-    if (record.getStanding() != STANDING_VOTING
-        || (!request.getPreVote() && request.getTerm() <= record.getFloorTerm())) {
+    if (!mayElect() || (!request.getPreVote() && request.getTerm() <= record.getFloorTerm())) {
       return false;
     }
     LogId candidate = new LogId(request.getLastLogIndex(), request.getLastLogTerm());
@@ -90,14 +98,19 @@ final class VoteGuard {
     if (!doubting || (!reports.isEmpty() && System.nanoTime() - doubtSinceNanos > DOUBT_NANOS)) {
       return true;
     }
-    return reports.size() == peers.size()
-        && reports.values().stream().allMatch(it -> candidate.compareTo(lastId(it)) >= 0);
+    return members().otherVoters().stream()
+        .map(reports::get)
+        .allMatch(it -> it != null && candidate.compareTo(lastId(it)) >= 0);
   }
 
   /** Acts on what has been heard and what has reached the disk. */
   void advance() {
-    if (standing() == STANDING_ASKING) {
-      ask(List.copyOf(reports.values()));
+    Members members = members();
+    reports.keySet().removeIf(id -> !members.includes(id));
+    if (standing() == STANDING_ASKING && !members.outside()) {
+      // Each report's roster was learned before the report was kept, so it is read after them.
+      Map<String, Report> answers = Map.copyOf(reports);
+      ask(answers, members());
     }
     if ((standing() == STANDING_CATCHING_UP || (voting() && doubting)) && caughtUp()) {
       doubting = false;
@@ -108,20 +121,25 @@ final class VoteGuard {
     }
   }
 
-  private void ask(Collection<Report> answers) {
+  private void ask(Map<String, Report> answersById, Members members) {
+    Collection<Report> answers = answersById.values();
     long floor = answers.stream().mapToLong(Report::getTerm).max().orElse(0);
     boolean newCluster =
-        answers.size() == peers.size()
+        (storage.roster().settingsSuffice() || storage.roster().alone())
+            && answersById.keySet().containsAll(members.otherVoters())
             && !storage.vote().get().getLostData()
-            && answers.stream().allMatch(it -> it.getLastIndex() == 0 && !it.getLostData());
-    long reliable = answers.stream().filter(it -> it.getStanding() != STANDING_ASKING).count();
+            && storage.lastId().getIndex() >= foundingIndex
+            && answers.stream()
+                .allMatch(it -> it.getLastIndex() == foundingIndex && !it.getLostData());
     // While no answer shows a log, the missing ones may yet show that the cluster is new.
     boolean oldCluster =
         storage.vote().get().getLostData()
-            || answers.stream().anyMatch(it -> it.getLastIndex() > 0 || it.getLostData());
+            || members.recorded()
+            || answers.stream()
+                .anyMatch(it -> it.getLastIndex() > foundingIndex || it.getLostData());
     if (newCluster) {
       storage.vote().update(it -> it.setStanding(STANDING_VOTING).setFloorTerm(floor));
-    } else if (oldCluster && reliable >= answersNeeded) {
+    } else if (oldCluster && meetEveryMajority(answersById, members)) {
       log.info("This node will vote once it has caught up with the leader.");
       storage
           .vote()
@@ -130,6 +148,30 @@ final class VoteGuard {
                   it.setStanding(STANDING_CATCHING_UP)
                       .setFloorTerm(Math.max(floor, it.getFloorTerm())));
     }
+  }
+
+  /** The roster may be a change behind, so the voters of the longest log count as well. */
+  private static boolean meetEveryMajority(Map<String, Report> answers, Members members) {
+    List<String> latest =
+        answers.values().stream()
+            .max(Comparator.comparing(VoteGuard::lastId))
+            .<List<String>>map(Report::getVotersList)
+            .orElse(List.of());
+    return meetEveryMajority(answers, members.voters())
+        && (latest.isEmpty() || meetEveryMajority(answers, latest));
+  }
+
+  private static boolean meetEveryMajority(Map<String, Report> answers, List<String> voters) {
+    long reliable =
+        voters.stream()
+            .map(answers::get)
+            .filter(it -> it != null && it.getStanding() != STANDING_ASKING)
+            .count();
+    return reliable > voters.size() - Members.majorityOf(voters.size());
+  }
+
+  private Members members() {
+    return storage.roster().members();
   }
 
   /**
@@ -153,19 +195,51 @@ final class VoteGuard {
   }
 
   Optional<String> problem() {
+    Members members = members();
+    if (members.outside() && storage.lastId().getIndex() > 0) {
+      return Optional.of("this node was removed from the cluster, whose members are " + members);
+    }
+    if (members.outside() || (join && !members.recorded() && standing() == STANDING_ASKING)) {
+      return Optional.of("this node waits to be added to a cluster, by 'belfry cluster add'");
+    }
     if (voting()) {
-      return Optional.empty();
+      return members.voters().contains(members.self())
+          ? Optional.empty()
+          : Optional.of("this node is joining the cluster, and does not vote yet");
     }
     if (standing() == STANDING_CATCHING_UP) {
       return Optional.of(
           "this node is catching up with the leader, and does not vote until it has");
     }
-    List<String> silent = peers.stream().filter(it -> !reports.containsKey(it)).toList();
+    List<String> silent =
+        members.otherVoters().stream().filter(it -> !reports.containsKey(it)).toList();
+    if (foundingIndex > 0
+        && !storage.vote().get().getLostData()
+        && reports.values().stream().noneMatch(it -> it.getLastIndex() > foundingIndex)) {
+      return Optional.of(
+          "this cluster is restored from a backup, and starts once every member has been restored; "
+              + unrestored(silent));
+    }
     String start =
         storage.vote().get().getLostData() ? "this node found damage" : "this node has no data";
     return Optional.of(
         silent.isEmpty()
             ? start + ", and too few of the other members have theirs to bring it back safely"
             : start + ", and takes no part until it hears from " + String.join(", ", silent));
+  }
+
+  private String unrestored(List<String> silent) {
+    if (storage.lastId().getIndex() < foundingIndex) {
+      return "this node has not been";
+    }
+    List<String> empty =
+        reports.entrySet().stream()
+            .filter(it -> it.getValue().getLastIndex() < foundingIndex)
+            .map(Map.Entry::getKey)
+            .sorted()
+            .toList();
+    return empty.isEmpty()
+        ? "it has not heard from " + String.join(", ", silent)
+        : String.join(", ", empty) + " has not been";
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,6 +49,19 @@ class ClockGuardTest {
 
   private void hear(String member, long errorMs) {
     exchange(guard, member, errorMs, 0, 0);
+  }
+
+  @Test
+  void onlyTheCurrentVotersVouch() {
+    guard.heard("joining", time.monotonicNanos(), time.wallNanos());
+    guard.reconfigure(Set.of("b", "c"), 2);
+    assertThat(guard.stamp()).isEmpty();
+
+    guard.reconfigure(Set.of("b", "joining"), 2);
+    assertThat(guard.stamp()).isPresent();
+
+    guard.reconfigure(Set.of("b", "c", "joining"), 3);
+    assertThat(guard.stamp()).isEmpty();
   }
 
   @Test

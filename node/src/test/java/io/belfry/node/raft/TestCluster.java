@@ -37,6 +37,7 @@ final class TestCluster implements AutoCloseable {
   /** The ids that were acknowledged, in order. */
   final List<String> written = new ArrayList<>();
 
+  private final Path directory;
   private int lastId;
 
   static final class Node implements TimeSource {
@@ -46,6 +47,7 @@ final class TestCluster implements AutoCloseable {
     final List<Throwable> fatal = new CopyOnWriteArrayList<>();
     String clusterId = "test";
     List<Member> members;
+    boolean join;
     RaftSettings.Tuning tuning;
     volatile Duration clockError = Duration.ZERO;
     ListReplica replica;
@@ -67,14 +69,7 @@ final class TestCluster implements AutoCloseable {
       InetSocketAddress bind = new InetSocketAddress(LOOPBACK, port);
       RaftSettings settings =
           new RaftSettings(
-              id,
-              clusterId,
-              members,
-              /* join= */ false,
-              bind,
-              PeerSecurity.PLAINTEXT,
-              directory,
-              tuning);
+              id, clusterId, members, join, bind, PeerSecurity.PLAINTEXT, directory, tuning);
       RaftNode fresh = new RaftNode(settings, replica, this, metrics, fatal::add);
       fresh.start(List.of());
       raft = fresh;
@@ -107,12 +102,23 @@ final class TestCluster implements AutoCloseable {
   }
 
   TestCluster(Path directory, int size, RaftSettings.Tuning tuning) {
-
+    this.directory = directory;
     for (int i = 1; i <= size; i++) {
       nodes.add(new Node("node-" + i, directory.resolve("node-" + i)));
     }
     nodes.forEach(node -> node.tuning = tuning);
     nodes.forEach(node -> node.members = nodes.stream().map(Node::member).toList());
+  }
+
+  /** Lays out one more node, which knows only itself and waits to be added. */
+  Node joiner() {
+    String id = "node-" + (nodes.size() + 1);
+    Node node = new Node(id, directory.resolve(id));
+    node.tuning = nodes.get(0).tuning;
+    node.members = List.of(node.member());
+    node.join = true;
+    nodes.add(node);
+    return node;
   }
 
   static RaftSettings.Tuning tuning(long snapshotBytes, int inboxCommands) {

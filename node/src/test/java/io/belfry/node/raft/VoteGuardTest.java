@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,6 +95,15 @@ class VoteGuardTest {
     assertThat(guard.standing()).isEqualTo(STANDING_CATCHING_UP);
     assertThat(guard.mayFollow(3)).isFalse();
     assertThat(guard.mayFollow(4)).isTrue();
+  }
+
+  @Test
+  void aWipedNodeAlsoMeetsEveryMajorityOfVotersThatItsRosterLacks() throws IOException {
+    start(3);
+    hear("n2", voter(3, 8).addAllVoters(List.of("n1", "n2", "n3")));
+    hear("n3", voter(3, 9).addAllVoters(List.of("n1", "n2", "n3", "n4", "n5")));
+
+    assertThat(guard.standing()).isEqualTo(STANDING_ASKING);
   }
 
   @Test

@@ -1,0 +1,95 @@
+package io.belfry.node.raft;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.base.Throwables;
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import io.belfry.node.raft.PeerProto.Greeting;
+import io.belfry.node.raft.PeerProto.Report;
+import io.grpc.ManagedChannel;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
+
+/** Finds out, before anything is recorded, whether a node can be added. It blocks. */
+final class JoinCheck {
+  private static final int MAX_MEMBERS = 9;
+  private static final long ANSWER_SECONDS = 5;
+
+  private JoinCheck() {}
+
+  /** Throws a {@link ChangeRefusedException} that says what stands in the way. */
+  static void require(Member node, Members members, RaftSettings settings, PeerIdentity identity) {
+    if (settings.peerBind().getPort() == 0) {
+      throw new ChangeRefusedException("an embedded node has no peer port, so it stays alone");
+    }
+    if (members.all().size() >= MAX_MEMBERS) {
+      throw new ChangeRefusedException("a cluster has at most " + MAX_MEMBERS + " members");
+    }
+    for (Member member : members.all()) {
+      requireUsable(member);
+      if (member.peerAddress().equals(node.peerAddress())
+          || member.clientAddress().equals(node.clientAddress())) {
+        throw new ChangeRefusedException(
+            "%s has one of those addresses (%s for peers, %s for clients); remove it first"
+                .formatted(member.id(), member.peerAddress(), member.clientAddress()));
+      }
+    }
+    requireUsable(node);
+    Report report = greet(node, settings, identity);
+    long origin = report.getRoster().getOrigin();
+    if (origin == 0 ? report.getLastIndex() > 0 : origin != members.roster().getOrigin()) {
+      throw new ChangeRefusedException(
+          node.id() + " holds another cluster's data; start it with an empty data directory");
+    }
+    if (origin == 0 && !report.getJoin()) {
+      throw new ChangeRefusedException(node.id() + " must be started with join = true");
+    }
+  }
+
+  private static void requireUsable(Member member) {
+    for (String address : new String[] {member.peerAddress(), member.clientAddress()}) {
+      String host = HostAndPort.fromString(address).getHost();
+      if (host.matches("[0.:]+")
+          && InetAddresses.isInetAddress(host)
+          && InetAddresses.forString(host).isAnyLocalAddress()) {
+        throw new ChangeRefusedException(
+            "%s is known as %s, which no other machine can reach; it needs a real address"
+                .formatted(member.id(), address));
+      }
+    }
+  }
+
+  private static Report greet(Member node, RaftSettings settings, PeerIdentity identity) {
+    Member reached = settings.override(node);
+    ManagedChannel channel = PeerLink.openChannel(reached, identity, settings.security());
+    try {
+      return PeerGrpc.newBlockingStub(channel)
+          .withDeadlineAfter(ANSWER_SECONDS, SECONDS)
+          .greet(Greeting.getDefaultInstance());
+    } catch (StatusRuntimeException e) {
+      String source =
+          reached.peerAddress().equals(node.peerAddress())
+              ? ""
+              : ", the address in the settings of " + settings.nodeId();
+      throw new ChangeRefusedException(
+          "cannot reach %s at %s%s: %s"
+              .formatted(node.id(), reached.peerAddress(), source, why(e.getStatus())));
+    } finally {
+      channel.shutdownNow();
+    }
+  }
+
+  private static String why(Status status) {
+    if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+      return "no answer within " + ANSWER_SECONDS + " s";
+    }
+    if (status.getCode() == Status.Code.UNIMPLEMENTED) {
+      return "that is not a peer port";
+    }
+    Throwable cause = status.getCause();
+    return cause == null
+        ? String.valueOf(status.getDescription())
+        : Throwables.getRootCause(cause).getMessage() + "; is it running, with join = true?";
+  }
+}
