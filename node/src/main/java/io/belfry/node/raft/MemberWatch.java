@@ -91,7 +91,7 @@ final class MemberWatch {
     }
     return report.get().getClockTrusted()
         ? Optional.empty()
-        : Optional.of("it is stopping, or no majority agrees with its clock");
+        : Optional.of("it is stopping or stalled, or no majority agrees with its clock");
   }
 
   private int reachableVoters() {

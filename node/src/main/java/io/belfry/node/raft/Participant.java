@@ -204,8 +204,9 @@ final class Participant {
     return storage.vote().getTerm();
   }
 
-  Optional<String> votingProblem() {
-    return guard.problem();
+  /** What is wrong with this node itself, whatever the others do. */
+  Optional<String> problem() {
+    return stall().or(guard::problem);
   }
 
   private void follow(Members members) {
@@ -259,11 +260,21 @@ final class Participant {
     }
   }
 
-  private Optional<String> whyUnfit(boolean clockTrusted) {
-    // Heartbeats need neither the disk nor the apply thread, so nobody else would notice these.
+  /** Heartbeats need neither the disk nor the apply thread, so nobody else would notice these. */
+  private Optional<String> stall() {
     Duration limit = settings.tuning().electionTimeout().multipliedBy(STALL_TIMEOUTS);
-    if (storage.log().writing().exceeds(limit) || parts.driver().working().exceeds(limit)) {
+    if (storage.log().writing().exceeds(limit)) {
       return Optional.of("this node's disk has stalled");
+    }
+    return parts.driver().working().exceeds(limit)
+        ? Optional.of("this node's state machine has stalled")
+        : Optional.empty();
+  }
+
+  private Optional<String> whyUnfit(boolean clockTrusted) {
+    Optional<String> stall = stall();
+    if (stall.isPresent()) {
+      return stall;
     }
     return clockTrusted
         ? Optional.empty()
@@ -307,7 +318,7 @@ final class Participant {
         .setRoster(roster.members().roster())
         .addAllVoters(jraft.memberIds())
         .setJoin(settings.join())
-        .setClockTrusted(!stopping && parts.clock().stamp().isPresent())
+        .setClockTrusted(!stopping && stall().isEmpty() && parts.clock().stamp().isPresent())
         .setWallNanos(parts.time().wallNanos())
         .build();
   }

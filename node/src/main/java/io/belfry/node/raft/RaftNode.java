@@ -144,7 +144,7 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
     if (running == null || closed) {
       return Optional.of(closed ? "this node is stopping" : "this node is starting");
     }
-    Optional<String> problem = running.votingProblem();
+    Optional<String> problem = running.problem();
     if (problem.isEmpty() && leaderId().isEmpty()) {
       problem = Optional.of("there is no leader, which needs a majority of the members");
     }

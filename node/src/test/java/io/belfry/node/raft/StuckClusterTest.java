@@ -47,6 +47,7 @@ class StuckClusterTest {
         var write = stalled.raft.propose(command("stalls", 0));
         await().until(() -> cluster.others(stalled).stream().anyMatch(Node::leads));
         assertThat(write).isNotCompleted();
+        assertThat(stalled.problem()).contains("state machine has stalled");
       } finally {
         released.countDown();
       }
