@@ -46,10 +46,9 @@ final class Handover {
     }
   }
 
-  /** Hands over if anyone can take over, and waits a while for that to succeed. */
-  void beforeStop() {
-    long askedNanos = peers.askAndWait(electionTimeout.dividedBy(2));
-    var unused = peers.successor(askedNanos).map(id -> to(id, "this node is stopping"));
+  /** Asks the others, and names the one that could take over soonest. */
+  Optional<String> chooseSuccessor() {
+    return peers.successor(peers.askAndWait(electionTimeout.dividedBy(2)));
   }
 
   /** Hands over, and says whether another member has taken the lead within a while. */

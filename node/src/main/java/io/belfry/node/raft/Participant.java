@@ -84,6 +84,7 @@ final class Participant {
   private Members followed;
 
   private volatile boolean fitToLead = true;
+  private volatile boolean hasCaughtUp;
   private boolean started;
   private volatile boolean stopping;
 
@@ -209,6 +210,14 @@ final class Participant {
     return stall().or(guard::problem);
   }
 
+  /**
+   * Whether this node has been level with a leader since it started. Until then, stopping the next
+   * node of a rolling restart would leave each commit waiting for this one.
+   */
+  boolean hasCaughtUp() {
+    return hasCaughtUp || parts.proposer().leading();
+  }
+
   private void follow(Members members) {
     followed = members;
     peers.follow(members);
@@ -237,6 +246,7 @@ final class Participant {
     boolean clockTrusted = parts.clock().stamp().isPresent();
     peers.tick(/* urgent= */ (!clockTrusted || !guard.voting()) && !followed.outside());
     advanceGuard();
+    hasCaughtUp = hasCaughtUp || parts.proposer().leading() || isLevelWithLeader();
     if (!stopping) {
       Optional<String> unfit =
           parts.proposer().leading() ? whyUnfit(clockTrusted) : Optional.empty();
@@ -244,6 +254,15 @@ final class Participant {
       handover.tick(unfit);
     }
     parts.onTick().run();
+  }
+
+  private boolean isLevelWithLeader() {
+    return parts
+        .driver()
+        .leaderId()
+        .flatMap(peers::recentReport)
+        .filter(it -> it.getAppliedIndex() <= jraft.node().getLastAppliedLogIndex())
+        .isPresent();
   }
 
   private void advanceGuard() {
@@ -317,6 +336,7 @@ final class Participant {
         .setLostData(vote.getLostData())
         .setRoster(roster.members().roster())
         .addAllVoters(jraft.memberIds())
+        .setAppliedIndex(jraft.node().getLastAppliedLogIndex())
         .setJoin(settings.join())
         .setClockTrusted(!stopping && stall().isEmpty() && parts.clock().stamp().isPresent())
         .setWallNanos(parts.time().wallNanos())
@@ -331,9 +351,12 @@ final class Participant {
       Threads.stop(changer);
     }
     if (started && !parts.failure().raised()) {
+      // The choice comes first, so that commands are still taken while the others answer.
+      Optional<String> successor =
+          parts.proposer().leading() ? handover.chooseSuccessor() : Optional.empty();
       parts.proposer().drain(settings.tuning().electionTimeout());
-      if (parts.proposer().leading()) {
-        handover.beforeStop();
+      if (successor.isPresent()) {
+        var unused = handover.to(successor.get(), "this node is stopping");
       }
     }
   }

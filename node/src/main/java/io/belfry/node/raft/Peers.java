@@ -173,14 +173,17 @@ final class Peers {
     return Math.max(0, ownLastIndex - (heard == null ? 0 : heard.report().getLastIndex()));
   }
 
-  /** The fittest voter to take over, among those asked since the given {@code nanoTime}. */
+  /**
+   * The fittest voter to take over, among those asked since the given {@code nanoTime}. It fires
+   * nothing until it has applied its whole log, so what counts is how far it has applied.
+   */
   Optional<String> successor(long sinceNanos) {
     List<String> voters = storage.roster().members().voters();
     return latest.values().stream()
         .filter(it -> voters.contains(it.memberId()) && heardSince(it.memberId(), sinceNanos))
         .filter(it -> it.report().getStanding() == Standing.STANDING_VOTING)
         .filter(it -> it.report().getClockTrusted())
-        .max(Comparator.comparingLong(it -> it.report().getLastIndex()))
+        .max(Comparator.comparingLong(it -> it.report().getAppliedIndex()))
         .map(Heard::memberId);
   }
 

@@ -148,6 +148,9 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
     if (problem.isEmpty() && leaderId().isEmpty()) {
       problem = Optional.of("there is no leader, which needs a majority of the members");
     }
+    if (problem.isEmpty() && !running.hasCaughtUp()) {
+      problem = Optional.of("this node has just started, and is catching up with the leader");
+    }
     if (problem.isEmpty()) {
       return clock.problem();
     }
@@ -175,6 +178,17 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
   @Override
   public void onChange(Runnable listener) {
     listeners.add(listener);
+  }
+
+  /**
+   * Hands the leadership over for good, as the first step of a stop. Until the node is closed, it
+   * follows, so calls that it has taken can still be forwarded.
+   */
+  public synchronized void retire() {
+    Participant running = participant;
+    if (running != null && !closed) {
+      running.retire();
+    }
   }
 
   /** Hands the leadership over, takes a snapshot, and stops every thread that the node started. */
