@@ -92,6 +92,8 @@ final class Node implements AutoCloseable {
         serveHttp(httpAddress.get(), api);
       }
       raft.start(api.peerServices());
+      // A leader hands over while its ports still serve, so that no job waits for them to close.
+      parts.push(raft::retire);
     } catch (IOException e) {
       close();
       throw new StartupException(String.valueOf(e.getMessage()), e);
@@ -110,7 +112,7 @@ final class Node implements AutoCloseable {
     dispatch.clockMoved();
   }
 
-  /** Stops in good order: refuses new calls, hands over leadership, and takes a snapshot. */
+  /** Stops in good order: hands over leadership, refuses new calls, and takes a snapshot. */
   @Override
   public synchronized void close() {
     while (!parts.isEmpty()) {
