@@ -60,7 +60,7 @@ public final class Testbed implements AutoCloseable {
   }
 
   /** Launches a node that waits to be added. Its links have no proxies. */
-  public NodeProcess launchNewcomer() throws IOException {
+  public NodeProcess launchNewcomer() throws IOException, InterruptedException {
     NodeProcess node = cluster.addJoiner();
     setUp(node);
     clock(node).step(offsetMs);
@@ -75,7 +75,7 @@ public final class Testbed implements AutoCloseable {
     down.remove(node);
   }
 
-  private void setUp(NodeProcess node) throws IOException {
+  private void setUp(NodeProcess node) throws IOException, InterruptedException {
       Path clockFile = scratch.resolve(node + ".clock");
       clocks.add(new SteppedClock(clockFile));
       node.mainClass(NodeLauncher.class)

@@ -115,7 +115,7 @@ final class MemberFaults {
   }
 
   /** Starts a node that waits to be added, and is gone again once the fault is healed. */
-  private static NodeProcess newcomer(Scene scene) throws IOException {
+  private static NodeProcess newcomer(Scene scene) throws IOException, InterruptedException {
     NodeProcess node = scene.testbed.launchNewcomer();
     onHeal(
         scene,

@@ -68,8 +68,10 @@ final class RosterKeeper {
             .filter(seat -> seat.getJoining() || voters.contains(seat.getId()))
             .map(seat -> seat.toBuilder().setJoining(!voters.contains(seat.getId())).build())
             .toList();
-    // A node that has always been alone records nothing, and so needs no peer port.
-    if (members.recorded() ? !seats.equals(known) : voters.size() > 1) {
+    // A node that has always been alone records nothing, and so needs no peer port. Nor does one
+    // whose settings lack a voter, which would take the roster to mean that it was removed.
+    boolean canRecord = voters.size() > 1 && seats.size() == voters.size();
+    if (members.recorded() ? !seats.equals(known) : canRecord) {
       write(seats);
     }
     return true;
