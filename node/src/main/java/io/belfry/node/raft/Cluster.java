@@ -19,7 +19,8 @@ public interface Cluster {
 
   /**
    * Why this node is not ready, in words for an operator: no leader, clocks that disagree, a
-   * stalled disk or state machine, or not voting, because it is catching up or is no member. Empty when it is ready.
+   * stalled disk or state machine, or not voting, because it is catching up or is no member. Empty
+   * when it is ready.
    */
   Optional<String> problem();
 
