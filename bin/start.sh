@@ -147,7 +147,7 @@ await_leader() {
   local n
   "${JAVA[@]}" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xmx64m \
     "-Dlogback.configurationFile=$BELFRY_HOME/conf/logback.xml" \
-    -cp "$NODE_CLASSPATH" io.belfry.node.AwaitReady "${addresses[@]}" >"$dir/ready.out" &
+    -cp "$NODE_CLASSPATH" io.belfry.node.AwaitReady "${configs[@]}" >"$dir/ready.out" &
   probe=$!
   while kill -0 "$probe" 2>/dev/null; do
     check_launched
@@ -178,12 +178,12 @@ dir=$(cd -- "$dir" && pwd -P)
 lock "$dir/scripts.lock"
 # By node number, the processes that this run launched and those that it found running.
 pids=() found=()
-probe='' addresses=()
+probe='' addresses=() configs=()
 trap clean_up EXIT
 load_layout
 
 for ((node = 1; node <= nodes; node++)); do
-  addresses+=("$(client_address "$node")")
+  addresses+=("$(client_address "$node")") configs+=("$dir/node-$node/node.conf")
   if pid=$(node_pid "$dir/node-$node"); then
     printf 'node-%s is running already, process %s.\n' "$node" "$pid"
     found[node]=$pid
@@ -195,7 +195,8 @@ await_listening
 await_leader
 
 servers=$(IFS=, && printf '%s' "${addresses[*]}")
-printf 'Belfry is ready at %s. The leader is %s.\n' "$servers" "$leader"
+printf 'Belfry is ready at %s.%s\n' "$servers" "${leader:+ The leader is $leader.}"
+printf 'The dashboard is at %s.\n' "$(http_address 1)"
 if [ "$base_port" -ne 7400 ]; then
   printf 'For bin/belfry: export BELFRY_SERVERS=%s\n' "$servers"
 fi

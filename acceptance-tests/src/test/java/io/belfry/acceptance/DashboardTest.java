@@ -63,9 +63,9 @@ class DashboardTest {
     IntStream.range(0, jobs).mapToObj(i -> queue.scheduleAsync(idPrefix + i, "payload " + i, delay)).toList().forEach(CompletableFuture::join);
   }
 
-  private static void kill(JobQueue<String> queue, int jobs, String error) {
+  private static void kill(JobQueue<String> queue, int jobs, String error) throws InterruptedException {
     for (int i = 0; i < jobs; i++) {
-      queue.poll(HOUR.dividedBy(120)).orElseThrow().giveUp(error);
+      queue.poll(Duration.ofSeconds(30)).orElseThrow().giveUp(error);
     }
   }
 
@@ -129,7 +129,7 @@ class DashboardTest {
 
   @Test
   @Order(4)
-  void deadJobsCanBeRetriedAndAQueuePaused() {
+  void deadJobsCanBeRetriedAndAQueuePaused() throws InterruptedException {
     JobQueue<String> failing = queue("failing");
     fill(failing, "job-", 26, ZERO);
     kill(failing, 25, "it broke");
@@ -151,9 +151,9 @@ class DashboardTest {
 
   @Test
   @Order(5)
-  void usersTextStaysText() throws IOException {
+  void usersTextStaysText() throws Exception {
     String markup = "<img src=x onerror=alert(1)>&amp;\"订单#&job=%";
-    queue(markup).schedule(NewJob.of(markup).id(markup + "!").header(markup, markup));
+    queue(markup).schedule(NewJob.of(markup + "!", markup).withHeader(markup, markup));
     kill(queue(markup), 1, markup);
     open(follower);
 

@@ -57,7 +57,7 @@ class PrometheusTest {
   }
 
   /** Of 60 orders, 20 wait, 5 are cancelled, 30 are acked, 2 die and 3 stay ready. */
-  private static void work(Belfry belfry) {
+  private static void work(Belfry belfry) throws InterruptedException {
     JobQueue<String> orders = belfry.queue("orders", Codec.text());
     for (int i = 0; i < 60; i++) {
       orders.schedule("order-" + i, "", i < 25 ? Duration.ofHours(1) : ZERO);

@@ -1,5 +1,12 @@
 package io.belfry.node;
 
+import io.belfry.node.security.Tls;
+import io.grpc.Status;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.ChannelCredentials;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.io.IOException;
 import io.belfry.v1.AdminGrpc;
 import io.belfry.v1.GetClusterRequest;
 import io.grpc.Grpc;
@@ -17,8 +24,8 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The program with which {@code bin/start.sh} waits until the nodes at the given addresses all
- * serve and name the same leader. It prints the leader's id, or fails and prints what each node
+ * The program with which {@code bin/start.sh} waits until the nodes with the given settings files all
+ * serve and name the same leader. It prints the leader's id, which is empty if they need a token to say, or fails and prints what each node
  * said.
  */
 final class AwaitReady {
@@ -36,12 +43,15 @@ final class AwaitReady {
     }
   }
 
-  public static void main(String[] addresses) throws InterruptedException {
+  public static void main(String[] settingsFiles) throws IOException, InterruptedException {
     Map<String, ManagedChannel> channels = new LinkedHashMap<>();
-    for (String address : addresses) {
+    for (String name : settingsFiles) {
+      Path file = Path.of(name);
+      Settings settings = Settings.load(file);
+      String address = settings.clientListen().toString();
       channels.put(
           address,
-          Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+          Grpc.newChannelBuilder(address, credentials(settings, file))
               .proxyDetector(target -> null)
               .build());
     }
@@ -60,6 +70,14 @@ final class AwaitReady {
     System.exit(1);
   }
 
+  /** A node runs in the directory of its settings file. */
+  private static ChannelCredentials credentials(Settings settings, Path file) throws IOException {
+    Optional<Tls.Pem> tls = settings.security().tls();
+    return tls.isEmpty()
+        ? InsecureChannelCredentials.create()
+        : TlsChannelCredentials.newBuilder().trustManager(file.resolveSibling(tls.get().ca()).toFile()).build();
+  }
+
   private static Answer ask(ManagedChannel channel) {
     try {
       ServingStatus status =
@@ -67,18 +85,19 @@ final class AwaitReady {
               .withDeadlineAfter(CALL_TIMEOUT_SECONDS, TimeUnit.SECONDS)
               .check(HealthCheckRequest.getDefaultInstance())
               .getStatus();
+      if (status != ServingStatus.SERVING) {
+        return new Answer(false, "not ready");
+      }
       String leaderId =
           AdminGrpc.newBlockingStub(channel)
               .withDeadlineAfter(CALL_TIMEOUT_SECONDS, TimeUnit.SECONDS)
               .getCluster(GetClusterRequest.getDefaultInstance())
               .getLeaderId();
-      if (leaderId.isEmpty()) {
-        return new Answer(false, "no leader");
-      }
-      return status == ServingStatus.SERVING
-          ? new Answer(true, leaderId)
-          : new Answer(false, "not serving");
+      return leaderId.isEmpty() ? new Answer(false, "no leader") : new Answer(true, leaderId);
     } catch (StatusRuntimeException e) {
+      if (e.getStatus().getCode() == Status.Code.UNAUTHENTICATED) {
+        return new Answer(true, "");
+      }
       channel.resetConnectBackoff();
       return new Answer(false, "no answer");
     }

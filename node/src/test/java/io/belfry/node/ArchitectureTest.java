@@ -44,6 +44,7 @@ class ArchitectureTest {
           mayUse("dispatch", "wheel", "clock", "cron", "model", "store", "engine", "raft"),
           mayUse(
               "api", "clock", "cron", "model", "security", "metrics", "engine", "raft", "dispatch"),
+          mayUse("backup", "model", "store", "engine", "raft"),
           mayUse("http", "security", "metrics", "api"));
   private static final Set<String> READS_CLOCK_OR_CHANCE =
       Set.of("currentTimeMillis", "nanoTime", "now", "random", "randomUUID", "shuffle");

@@ -70,9 +70,9 @@ final class ConsumeCommand extends Action.OnQueue {
     checkOptions();
     JobQueue<byte[]> queue = queue();
     // This also ends the command at once if there is no cluster to begin with.
-    Optional<QueueStatus> status = queue.status();
+    Optional<QueueStatus> status = Session.statusIfAllowed(queue);
     if (status.isEmpty() && shell.errIsTerminal()) {
-      shell.warn("there is no queue " + queueName + " yet; waiting for its first job");
+      shell.warn("no queue " + queueName + " is to be seen yet; waiting for a job");
     }
     Duration leaseTime =
         lease != null ? lease : status.flatMap(s -> s.settings().lease()).orElse(DEFAULT_LEASE);

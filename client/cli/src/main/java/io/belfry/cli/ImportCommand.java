@@ -113,7 +113,7 @@ final class ImportCommand extends Action.OnQueue {
   private void store(JobFile jobs, long total) {
     JobQueue<byte[]> queue = queue();
     // Without a cluster this fails while it is still certain that nothing was stored.
-    queue.status();
+    Session.statusIfAllowed(queue);
     try (Progress progress = new Progress(shell, "Stored %,d of " + count(total, "job"))) {
       var calls =
           new Pipeline<ScheduleResult>(

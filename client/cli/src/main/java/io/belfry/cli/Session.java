@@ -1,5 +1,8 @@
 package io.belfry.cli;
 
+import io.belfry.client.RefusedException;
+import io.belfry.client.QueueStatus;
+import java.util.Optional;
 import io.belfry.cli.text.Durations;
 import io.belfry.cli.text.Json;
 import io.belfry.cli.text.Times;
@@ -130,6 +133,18 @@ final class Session implements AutoCloseable {
       throw Failure.noQueue(name);
     }
     return queue;
+  }
+
+  /** A queue's status for a command that can do without, as a token may lack the role to read it. */
+  static Optional<QueueStatus> statusIfAllowed(JobQueue<?> queue) {
+    try {
+      return queue.status();
+    } catch (RefusedException e) {
+      if (e.reason() != RefusedException.Reason.DENIED) {
+        throw e;
+      }
+      return Optional.empty();
+    }
   }
 
   private String servers() {

@@ -1,5 +1,6 @@
 package io.belfry.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -116,6 +117,9 @@ class SecurityTest {
           }
           as(allowed, command).ok();
         });
+    as("producer", "schedule roles-due x --in 0s").ok();
+    as("consumer", "consume roles-due --count 1").ok();
+    as("producer", "import roles-due -").withInput("id,payload,delay\nb,x,1h".getBytes(UTF_8)).ok();
     assertThat(as("producer", "consume roles --count 1").exits(1).err())
         .contains("lacks the role consume");
   }
@@ -156,7 +160,7 @@ class SecurityTest {
   @Test
   void listingsShowOnlyTheTokensQueues() throws Exception {
     List.of("shop", "shop-", "shop-list", "shop.", "zoo")
-        .forEach(name -> as("ops", "queue pause " + name).ok());
+        .forEach(name -> as("ops", "queue update " + name + " --paused").ok());
     var admin = AdminGrpc.newBlockingStub(channel("shop-admin", follower.address()));
     List<String> names = new ArrayList<>();
     ListQueuesResponse page = ListQueuesResponse.getDefaultInstance();

@@ -79,9 +79,9 @@ final class Access {
       case "belfry.v1.Scheduler/GetJob",
           "belfry.v1.Scheduler/ListJobs",
           "belfry.v1.Admin/ListQueues",
+          "belfry.v1.Membership/ListMembers",
           "belfry.node.Overviews/GetOverview" ->
           require(Role.READ, method);
-      case "belfry.v1.Membership/ListMembers" -> require(Role.READ, method);
       case "belfry.v1.Admin/UpdateQueue", "belfry.v1.Admin/DeleteQueue" ->
           require(Role.ADMIN, method);
       case "belfry.v1.Admin/GetCluster",

@@ -141,7 +141,7 @@ final class OverviewCalls {
         .setReady(queue.getReady())
         .setLeased(queue.getLeased())
         .setDead(queue.getDead())
-        .setLagMs(queue.getLag().getSeconds() * 1000 + queue.getLag().getNanos() / 1_000_000)
+        .setLagMs(Times.durationMs("lag", queue.getLag()))
         .setPaused(queue.getSettings().getPaused())
         .build();
   }

@@ -60,6 +60,8 @@ record Family(Pattern source, String name, List<String> labels, double divisor, 
       rocksdb.block-cache-bytes belfry_rocksdb_block_cache_bytes RocksDB's block cache.
       rocksdb.pending-compaction-bytes belfry_rocksdb_pending_compaction_bytes What RocksDB has yet to compact.
       rocksdb.write-stopped belfry_rocksdb_write_stopped 1 while RocksDB holds writes back, else 0.
+      backups.completed belfry_backups_total Backups that this node has sent whole.
+      backups.failed belfry_backup_failures_total Backups that broke off on this node.
       tls.expiry-ms belfry_certificate_expiry_timestamp_seconds /1e3 When this node's certificate or its CA runs out.
       jvm.used-bytes.{area} jvm_memory_used_bytes Memory in use.
       jvm.max-bytes.{area} jvm_memory_max_bytes The most memory that may be used.

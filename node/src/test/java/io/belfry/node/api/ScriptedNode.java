@@ -111,7 +111,7 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   }
 
   long gauge(String name) {
-    return (Long) metrics.getGauges().get(name).getValue();
+    return ((Number) metrics.getGauges().get(name).getValue()).longValue();
   }
 
   void follow(ScriptedNode other) {

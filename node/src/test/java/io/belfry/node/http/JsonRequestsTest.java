@@ -1,5 +1,6 @@
 package io.belfry.node.http;
 
+import com.google.protobuf.util.Durations;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -37,7 +38,7 @@ class JsonRequestsTest {
     assertThat(request.getPayload().toStringUtf8()).isEqualTo("hi");
     assertThat(request.getDueTime().getSeconds()).isEqualTo(1_803_862_800L);
     assertThat(request.getHeadersMap()).containsEntry("k", "😀");
-    assertThat(request.getRepeat().getFixedRate().getNanos()).isEqualTo(500_000_000);
+    assertThat(Durations.toMillis(request.getRepeat().getFixedRate())).isEqualTo(1_500);
     assertThat(request.getRepeat().getLimit()).isEqualTo(10);
     assertThat(read(" ", ScheduleRequest.getDefaultInstance())).isEmpty();
   }
