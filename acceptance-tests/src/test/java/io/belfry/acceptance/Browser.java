@@ -36,7 +36,12 @@ final class Browser implements AutoCloseable {
     if (System.getProperty("user.name").equals("root")) {
       options.addArguments("--no-sandbox");
     }
-    driver = new ChromeDriver(new ChromeDriverService.Builder().usingDriverExecutable(program("chromedriver")).build(), options);
+    driver =
+        new ChromeDriver(
+            new ChromeDriverService.Builder()
+                .usingDriverExecutable(program("chromedriver"))
+                .build(),
+            options);
   }
 
   static ConditionFactory eventually() {
@@ -58,7 +63,8 @@ final class Browser implements AutoCloseable {
 
   /** Waits for a button, a link or an option with this text, and clicks it. */
   void click(String text) {
-    By place = By.xpath("//*[self::button or self::a or self::option][normalize-space()='" + text + "']");
+    By place =
+        By.xpath("//*[self::button or self::a or self::option][normalize-space()='" + text + "']");
     eventually().untilAsserted(() -> driver.findElement(place).click());
   }
 

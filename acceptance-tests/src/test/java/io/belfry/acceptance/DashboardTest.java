@@ -60,10 +60,14 @@ class DashboardTest {
   }
 
   private static void fill(JobQueue<String> queue, String idPrefix, int jobs, Duration delay) {
-    IntStream.range(0, jobs).mapToObj(i -> queue.scheduleAsync(idPrefix + i, "payload " + i, delay)).toList().forEach(CompletableFuture::join);
+    IntStream.range(0, jobs)
+        .mapToObj(i -> queue.scheduleAsync(idPrefix + i, "payload " + i, delay))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 
-  private static void kill(JobQueue<String> queue, int jobs, String error) throws InterruptedException {
+  private static void kill(JobQueue<String> queue, int jobs, String error)
+      throws InterruptedException {
     for (int i = 0; i < jobs; i++) {
       queue.poll(Duration.ofSeconds(30)).orElseThrow().giveUp(error);
     }
@@ -93,14 +97,25 @@ class DashboardTest {
 
     Stopwatch watch = Stopwatch.createStarted();
     try (Worker worker = queue("reminders").consume(job -> {})) {
-      for (int round = 0; watch.elapsed().toSeconds() < Long.getLong("belfry.chartSeconds", 6); round++) {
-        fill(queue("reminders"), round + "-", 12 + (int) (6 * Math.sin(round / 90.0)), Duration.ofMillis(1_500));
+      for (int round = 0;
+          watch.elapsed().toSeconds() < Long.getLong("belfry.chartSeconds", 6);
+          round++) {
+        fill(
+            queue("reminders"),
+            round + "-",
+            12 + (int) (6 * Math.sin(round / 90.0)),
+            Duration.ofMillis(1_500));
         Thread.sleep(40);
       }
-      assertThat(browser.find(".charts").getText()).containsPattern("delivered [1-9]").containsPattern("median \\d");
+      assertThat(browser.find(".charts").getText())
+          .containsPattern("delivered [1-9]")
+          .containsPattern("median \\d");
       browser.photograph("overview");
     }
-    assertThat((List<?>) browser.driver.executeScript("return performance.getEntriesByType('resource').map(it => it.name)"))
+    assertThat(
+            (List<?>)
+                browser.driver.executeScript(
+                    "return performance.getEntriesByType('resource').map(it => it.name)"))
         .isNotEmpty()
         .allMatch(url -> url.toString().startsWith("http://" + follower.httpAddress() + "/"));
   }
@@ -124,7 +139,8 @@ class DashboardTest {
     browser.click("Cancel");
     browser.confirm();
     browser.sees("#notice", "No consumer has had this job");
-    assertThat(queue("unpaid-orders").get("order-42").orElseThrow().state()).isEqualTo(JobState.CANCELLED);
+    assertThat(queue("unpaid-orders").get("order-42").orElseThrow().state())
+        .isEqualTo(JobState.CANCELLED);
   }
 
   @Test
@@ -160,7 +176,8 @@ class DashboardTest {
     browser.click(markup);
     browser.sees("#jobs", markup + "! dead");
     browser.click(markup + "!");
-    browser.sees("#job", "Last error\n" + markup, "Headers\n" + markup + "\n" + markup, "bytes\n" + markup);
+    browser.sees(
+        "#job", "Last error\n" + markup, "Headers\n" + markup + "\n" + markup, "bytes\n" + markup);
     assertThat(browser.count("main img")).isZero();
     browser.photograph("job");
   }
@@ -168,7 +185,10 @@ class DashboardTest {
   @Test
   @Order(6)
   void itStaysQuickWithTenThousandQueues() throws IOException {
-    IntStream.range(0, 10_000).mapToObj(i -> queue("tenant-" + i).scheduleAsync("a", "", HOUR)).toList().forEach(CompletableFuture::join);
+    IntStream.range(0, 10_000)
+        .mapToObj(i -> queue("tenant-" + i).scheduleAsync("a", "", HOUR))
+        .toList()
+        .forEach(CompletableFuture::join);
 
     Stopwatch watch = Stopwatch.createStarted();
     open(follower);
@@ -200,7 +220,9 @@ class DashboardTest {
     String token = Tokens.generate();
     try (LocalCluster guarded = LocalCluster.create(1)) {
       NodeProcess node = guarded.node(1);
-      node.settings("tokens += { name = a, roles = [read], sha256 = \"" + Tokens.digest(token) + "\" }").launch();
+      node.settings(
+              "tokens += { name = a, roles = [read], sha256 = \"" + Tokens.digest(token) + "\" }")
+          .launch();
       node.awaitReady();
       open(node);
 

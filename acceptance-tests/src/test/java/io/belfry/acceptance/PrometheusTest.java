@@ -30,7 +30,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A real Prometheus, from the PATH, scrapes a cluster that has done known work. */
 class PrometheusTest {
-  private static final Path ALERTS = Path.of(System.getProperty("belfry.root"), "conf", "prometheus", "alerts.yml");
+  private static final Path ALERTS =
+      Path.of(System.getProperty("belfry.root"), "conf", "prometheus", "alerts.yml");
   private static final Duration WAIT = Duration.ofSeconds(30);
   private static final String ODD_NAME = "a \"quoted\" \\ 队列";
 
@@ -39,17 +40,26 @@ class PrometheusTest {
 
   @Test
   void theFiguresMatchAKnownWorkload() throws Exception {
-    try (LocalCluster cluster = LocalCluster.start(3, node -> node.settings("raft.election-timeout = 3s", "metrics.max-queues = 3"));
+    try (LocalCluster cluster =
+            LocalCluster.start(
+                3, node -> node.settings("raft.election-timeout = 3s", "metrics.max-queues = 3"));
         Belfry belfry = Belfry.connect(cluster.servers())) {
       work(belfry);
       checkWithPromtool("http://" + cluster.awaitLeader().httpAddress() + "/metrics");
       Process prometheus = startPrometheus(cluster);
       try {
-        expected().forEach((query, value) -> eventually().untilAsserted(() -> assertThat(ask(query)).as(query).isEqualTo(value)));
+        expected()
+            .forEach(
+                (query, value) ->
+                    eventually()
+                        .untilAsserted(() -> assertThat(ask(query)).as(query).isEqualTo(value)));
         checkThatAlertsNameRealMetrics();
 
         cluster.followers().get(0).kill();
-        eventually().until(() -> ask("count(ALERTS{alertname=~'BelfryNodeDown|BelfryMemberUnreachable'})") == 2);
+        eventually()
+            .until(
+                () ->
+                    ask("count(ALERTS{alertname=~'BelfryNodeDown|BelfryMemberUnreachable'})") == 2);
       } finally {
         prometheus.destroyForcibly().waitFor();
       }
@@ -123,7 +133,8 @@ class PrometheusTest {
   }
 
   private static void checkWithPromtool(String url) throws IOException, InterruptedException {
-    Process promtool = new ProcessBuilder("promtool", "check", "metrics").redirectErrorStream(true).start();
+    Process promtool =
+        new ProcessBuilder("promtool", "check", "metrics").redirectErrorStream(true).start();
     try (InputStream page = URI.create(url).toURL().openStream();
         OutputStream in = promtool.getOutputStream()) {
       page.transferTo(in);
@@ -133,7 +144,8 @@ class PrometheusTest {
   }
 
   private Process startPrometheus(LocalCluster cluster) throws IOException {
-    String targets = cluster.nodes().stream().map(node -> '"' + node.httpAddress() + '"').collect(joining(","));
+    String targets =
+        cluster.nodes().stream().map(node -> '"' + node.httpAddress() + '"').collect(joining(","));
     Path settings =
         Files.writeString(
             directory.resolve("prometheus.yml"),
@@ -143,14 +155,19 @@ class PrometheusTest {
             scrape_configs: [{ job_name: belfry, static_configs: [{ targets: [%s] }] }]
             """
                 .formatted(ALERTS, targets));
-    return new ProcessBuilder("prometheus", "--config.file=" + settings, "--storage.tsdb.path=" + directory.resolve("data"), "--web.listen-address=" + address)
+    return new ProcessBuilder(
+            "prometheus",
+            "--config.file=" + settings,
+            "--storage.tsdb.path=" + directory.resolve("data"),
+            "--web.listen-address=" + address)
         .redirectErrorStream(true)
         .redirectOutput(cluster.directory().resolve("prometheus.log").toFile())
         .start();
   }
 
   private double ask(String query) throws IOException {
-    URI uri = URI.create("http://" + address + "/api/v1/query?query=" + URLEncoder.encode(query, UTF_8));
+    URI uri =
+        URI.create("http://" + address + "/api/v1/query?query=" + URLEncoder.encode(query, UTF_8));
     try (InputStream in = uri.toURL().openStream()) {
       JsonNode answer = new ObjectMapper().readTree(in);
       return answer.at("/data/result/0/value/1").asDouble(Double.NaN);

@@ -1,32 +1,32 @@
 package io.belfry.node;
 
 import io.belfry.node.security.Tls;
-import io.grpc.Status;
-import io.grpc.TlsChannelCredentials;
-import io.grpc.ChannelCredentials;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.io.IOException;
 import io.belfry.v1.AdminGrpc;
 import io.belfry.v1.GetClusterRequest;
+import io.grpc.ChannelCredentials;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
+import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.grpc.TlsChannelCredentials;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The program with which {@code bin/start.sh} waits until the nodes with the given settings files all
- * serve and name the same leader. It prints the leader's id, which is empty if they need a token to say, or fails and prints what each node
- * said.
+ * The program with which {@code bin/start.sh} waits until the nodes with the given settings files
+ * all serve and name the same leader. It prints the leader's id, which is empty if they need a
+ * token to say, or fails and prints what each node said.
  */
 final class AwaitReady {
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
@@ -75,7 +75,9 @@ final class AwaitReady {
     Optional<Tls.Pem> tls = settings.security().tls();
     return tls.isEmpty()
         ? InsecureChannelCredentials.create()
-        : TlsChannelCredentials.newBuilder().trustManager(file.resolveSibling(tls.get().ca()).toFile()).build();
+        : TlsChannelCredentials.newBuilder()
+            .trustManager(file.resolveSibling(tls.get().ca()).toFile())
+            .build();
   }
 
   private static Answer ask(ManagedChannel channel) {

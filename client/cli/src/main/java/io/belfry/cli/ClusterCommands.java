@@ -119,8 +119,7 @@ record ClusterCommands(Session session) implements Action.Group {
         "Add a node that is running with join = true.",
         "It copies the data and then votes, even if this command is interrupted."
       },
-      footer =
-          "  belfry cluster add node-4 --peer-address db4:7411 --client-address db4:7401")
+      footer = "  belfry cluster add node-4 --peer-address db4:7411 --client-address db4:7401")
   static final class Add extends Action {
     private static final Duration POLL = Duration.ofMillis(200);
     private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
@@ -189,7 +188,8 @@ record ClusterCommands(Session session) implements Action.Group {
       try {
         return cluster.list();
       } catch (RuntimeException e) {
-        throw stillJoining("cannot follow the progress of " + id + ": " + Failure.of(e).getMessage());
+        throw stillJoining(
+            "cannot follow the progress of " + id + ": " + Failure.of(e).getMessage());
       }
     }
 

@@ -17,8 +17,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the calls of {@code membership.proto}, which the client library does not offer. All are safe
- * to repeat, so it tries again, wherever the leader then is, until the session's time-out.
+ * Makes the calls of {@code membership.proto}, which the client library does not offer. All are
+ * safe to repeat, so it tries again, wherever the leader then is, until the session's time-out.
  */
 final class MembershipCaller implements AutoCloseable {
   private static final Duration RETRY_PAUSE = Duration.ofMillis(100);

@@ -1,20 +1,20 @@
 package io.belfry.cli;
 
-import io.belfry.client.RefusedException;
-import io.belfry.client.QueueStatus;
-import java.util.Optional;
 import io.belfry.cli.text.Durations;
 import io.belfry.cli.text.Json;
 import io.belfry.cli.text.Times;
 import io.belfry.client.Belfry;
 import io.belfry.client.Codec;
 import io.belfry.client.JobQueue;
+import io.belfry.client.QueueStatus;
+import io.belfry.client.RefusedException;
 import io.grpc.ManagedChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -135,7 +135,9 @@ final class Session implements AutoCloseable {
     return queue;
   }
 
-  /** A queue's status for a command that can do without, as a token may lack the role to read it. */
+  /**
+   * A queue's status for a command that can do without, as a token may lack the role to read it.
+   */
   static Optional<QueueStatus> statusIfAllowed(JobQueue<?> queue) {
     try {
       return queue.status();

@@ -131,14 +131,20 @@ class MembershipTest {
       load.warmUp(100);
       await()
           .atMost(PATIENCE)
-          .until(() -> belfry("cluster list --json").ok().json().findValuesAsText("reachable"), List.of("true", "true", "true")::equals);
+          .until(
+              () -> belfry("cluster list --json").ok().json().findValuesAsText("reachable"),
+              List.of("true", "true", "true")::equals);
       assertThat(belfry("cluster remove " + leader.id()).ok().out()).contains("2 voters");
       await().atMost(PATIENCE).until(() -> leader.log().contains("This node was removed"));
       await().atMost(PATIENCE).until(() -> !leader.isReady());
       load.awaitProgress(100);
       System.out.println("Removing the leader: " + load.finish());
     }
-    assertThat(new Run(leader.address(), "cluster list --json --timeout 60s").ok().json().findValuesAsText("id"))
+    assertThat(
+            new Run(leader.address(), "cluster list --json --timeout 60s")
+                .ok()
+                .json()
+                .findValuesAsText("id"))
         .hasSize(2)
         .doesNotContain(leader.id());
   }

@@ -1,11 +1,11 @@
 package io.belfry.node.http;
 
-import com.google.protobuf.util.Durations;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.Message;
+import com.google.protobuf.util.Durations;
 import io.belfry.v1.ScheduleBatchRequest;
 import io.belfry.v1.ScheduleRequest;
 import io.belfry.v1.UpdateQueueRequest;
