@@ -159,7 +159,7 @@ class DashboardTest {
     browser.sees("#notice", "Retried 25");
     assertThat(failing.status().orElseThrow().dead()).isZero();
     browser.click("Pause");
-    browser.sees("h1", "paused");
+    browser.sees("#view h1", "paused");
     assertThat(failing.poll(ZERO)).isEmpty();
     browser.click("Resume");
     assertThat(failing.poll(Duration.ofSeconds(30))).isPresent();
