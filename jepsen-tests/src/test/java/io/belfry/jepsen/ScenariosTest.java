@@ -1,6 +1,5 @@
 package io.belfry.jepsen;
 
-import static io.belfry.jepsen.fault.Fault.REPLACE_DEAD;
 import static io.belfry.jepsen.fault.Fault.CLOCK_ALL;
 import static io.belfry.jepsen.fault.Fault.CLOCK_LEADER;
 import static io.belfry.jepsen.fault.Fault.DAMAGE_LOG;
@@ -11,6 +10,7 @@ import static io.belfry.jepsen.fault.Fault.LATENCY;
 import static io.belfry.jepsen.fault.Fault.LOST_REPLIES;
 import static io.belfry.jepsen.fault.Fault.PAUSE_LEADER;
 import static io.belfry.jepsen.fault.Fault.POWER_CUT;
+import static io.belfry.jepsen.fault.Fault.REPLACE_DEAD;
 import static io.belfry.jepsen.fault.Fault.WIPE;
 import static org.assertj.core.api.Assertions.assertThat;
 

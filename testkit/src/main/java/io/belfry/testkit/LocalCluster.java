@@ -1,6 +1,5 @@
 package io.belfry.testkit;
 
-import java.util.concurrent.CopyOnWriteArrayList;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.joining;
 
@@ -15,6 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 

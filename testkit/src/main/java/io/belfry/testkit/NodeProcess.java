@@ -1,6 +1,5 @@
 package io.belfry.testkit;
 
-import io.belfry.v1.MembershipGrpc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
@@ -10,6 +9,7 @@ import com.typesafe.config.ConfigUtil;
 import io.belfry.v1.AdminGrpc;
 import io.belfry.v1.GetClusterRequest;
 import io.belfry.v1.GetClusterResponse;
+import io.belfry.v1.MembershipGrpc;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;

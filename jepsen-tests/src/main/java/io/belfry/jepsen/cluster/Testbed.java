@@ -1,7 +1,5 @@
 package io.belfry.jepsen.cluster;
 
-import java.util.HashMap;
-import java.util.Map;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import io.belfry.jepsen.history.ClusterClock;
@@ -14,8 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -76,18 +76,18 @@ public final class Testbed implements AutoCloseable {
   }
 
   private void setUp(NodeProcess node) throws IOException, InterruptedException {
-      Path clockFile = scratch.resolve(node + ".clock");
-      clocks.add(new SteppedClock(clockFile));
-      node.mainClass(NodeLauncher.class)
-          .jvmOptions("-D" + NodeLauncher.CLOCK_FILE_PROPERTY + "=" + clockFile)
-          .settings("raft.snapshot-log-size = 256KiB", "memory.write-cache = 1MiB");
-      if (fewTimers) {
-        node.settings("memory.max-timers = 1000");
-      }
-      Files.createDirectories(disk(node).control());
-      if (DiskShim.obstacle().isEmpty()) {
-        disk(node).environment().forEach(node::environment);
-      }
+    Path clockFile = scratch.resolve(node + ".clock");
+    clocks.add(new SteppedClock(clockFile));
+    node.mainClass(NodeLauncher.class)
+        .jvmOptions("-D" + NodeLauncher.CLOCK_FILE_PROPERTY + "=" + clockFile)
+        .settings("raft.snapshot-log-size = 256KiB", "memory.write-cache = 1MiB");
+    if (fewTimers) {
+      node.settings("memory.max-timers = 1000");
+    }
+    Files.createDirectories(disk(node).control());
+    if (DiskShim.obstacle().isEmpty()) {
+      disk(node).environment().forEach(node::environment);
+    }
   }
 
   public LocalCluster cluster() {
