@@ -22,11 +22,11 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** One short round for each kind of fault. bin/jepsen.sh runs the rest. */
+/** A short scenario for each kind of fault. bin/jepsen.sh runs the rest. */
 class ScenariosTest {
   @Test
-  void process() throws Exception {
-    play("process", 1, List.of(List.of(KILL_LEADER), List.of(PAUSE_LEADER)));
+  void processAndMembers() throws Exception {
+    play("process", 1, List.of(List.of(KILL_LEADER), List.of(PAUSE_LEADER), List.of(REPLACE_DEAD)));
   }
 
   @Test
@@ -49,11 +49,6 @@ class ScenariosTest {
   void disk() throws Exception {
     Platform.requireDiskShim();
     play("disk", 5, List.of(List.of(DISK_FULL), List.of(DAMAGE_LOG), List.of(WIPE)));
-  }
-
-  @Test
-  void members() throws Exception {
-    play("members", 6, List.of(List.of(REPLACE_DEAD)));
   }
 
   private static void play(String kind, long seed, List<List<Fault>> episodes) throws Exception {

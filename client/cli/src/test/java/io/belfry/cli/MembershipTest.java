@@ -30,6 +30,9 @@ class MembershipTest {
   // Half a second is promised. The rest is for a machine that is busy with other work.
   private static final Duration LATENESS = Duration.ofSeconds(5);
 
+  /** Each takes several seconds, so a build makes one. {@code -Drestarts=3} is a full round. */
+  private static final int RESTARTS = Integer.getInteger("restarts", 1);
+
   private static final String HOST = "third.belfry.test";
 
   private static LocalCluster cluster;
@@ -91,17 +94,18 @@ class MembershipTest {
     // The client knows only the founder, and has to learn of the others.
     try (Belfry belfry = Belfry.builder(first).timeout(PATIENCE).build();
         SteadyLoad load = new SteadyLoad(belfry, "rolling")) {
-      load.warmUp(Integer.getInteger("warm-up-jobs", 500));
-      for (int round = 0; round < Integer.getInteger("rounds", 1); round++) {
-        for (NodeProcess node : cluster.nodes()) {
-          // The worst order: each node leads when it is stopped.
-          belfry("cluster transfer-leader " + node.id()).ok();
-          assertThat(node.stop()).isZero();
-          node.start();
-          node.awaitReady();
-          load.awaitProgress(Integer.getInteger("jobs-between", 200));
-        }
+      load.warmUp(500);
+      for (int i = 0; i < RESTARTS; i++) {
+        NodeProcess node = cluster.node(i % 3 + 1);
+        // The worst order: each node leads when it is stopped.
+        belfry("cluster transfer-leader " + node.id()).ok();
+        assertThat(node.stop()).isZero();
+        node.start();
+        node.awaitReady();
+        load.awaitProgress(200);
       }
+      belfry("cluster transfer-leader node-1").ok();
+      load.awaitProgress(200);
       SteadyLoad.Figures figures = load.finish();
       System.out.println("A rolling restart: " + figures);
       assertThat(figures.worstLateness()).isLessThan(LATENESS);
@@ -117,7 +121,7 @@ class MembershipTest {
     resolveHostTo("127.0.0.2");
     third.settings("listen.peer = \"" + third.peerAddress().replace("0.0.1", "0.0.2") + "\"");
     third.start();
-    // Either cache would keep the old address for 30 s.
+    // Either cache would keep the old address for up to 30 s.
     await().atMost(Duration.ofSeconds(15)).until(third::isReady);
     assertThat(belfry("cluster transfer-leader node-3").ok().out()).isEqualTo("node-3 leads.\n");
   }

@@ -97,14 +97,21 @@ final class DiskFaults {
   /** Damage can fall on bytes that are never read again, so it is done until the node says so. */
   private static String untilNoticed(Scene scene, Damage damage)
       throws IOException, InterruptedException, NoBite {
+    int logLength = scene.victim.log().length();
+    BooleanSupplier noticed = () -> scene.victim.log().indexOf("is damaged", logLength) >= 0;
     for (int i = 0; i < DAMAGE_TRIES; i++) {
-      int logLength = scene.victim.log().length();
-      BooleanSupplier noticed = () -> scene.victim.log().indexOf("is damaged", logLength) >= 0;
       String evidence = damage.apply();
       scene.await(
           scene.victim + " to start",
           () -> noticed.getAsBoolean() || scene.victim.view().isPresent());
-      if (scene.within(Duration.ofSeconds(3), noticed)) {
+      if (!scene.within(Duration.ofSeconds(3), noticed)) {
+        // A node that stopped over the damage may name it only when it starts again, and the next
+        // try needs every vote.
+        scene.await(
+            "all nodes to be ready",
+            () -> noticed.getAsBoolean() || scene.testbed.nodes().stream().allMatch(NodeProcess::isReady));
+      }
+      if (noticed.getAsBoolean()) {
         return evidence + ", and the node said so";
       }
     }
