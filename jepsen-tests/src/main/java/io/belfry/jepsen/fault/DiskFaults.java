@@ -109,7 +109,9 @@ final class DiskFaults {
         // try needs every vote.
         scene.await(
             "all nodes to be ready",
-            () -> noticed.getAsBoolean() || scene.testbed.nodes().stream().allMatch(NodeProcess::isReady));
+            () ->
+                noticed.getAsBoolean()
+                    || scene.testbed.nodes().stream().allMatch(NodeProcess::isReady));
       }
       if (noticed.getAsBoolean()) {
         return evidence + ", and the node said so";

@@ -16,7 +16,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 
 /**
@@ -179,14 +178,11 @@ final class MemberFaults {
   /** Repeats a call, as an operator would while nodes start or the leader changes. */
   private static void insist(Scene scene, String what, Consumer<MembershipBlockingStub> call)
       throws IOException, InterruptedException, NoBite {
-    AtomicReference<Optional<String>> error = new AtomicReference<>(Optional.empty());
-    if (!scene.within(
-        Scene.BITE_LIMIT,
-        () -> {
-          error.set(attempt(scene.leader(), call));
-          return error.get().isEmpty();
-        })) {
-      throw new NoBite(what + ": " + error.get().orElse(""));
+    if (!scene.within(Scene.BITE_LIMIT, () -> attempt(scene.leader(), call).isEmpty())) {
+      Optional<String> error = attempt(scene.leader(), call);
+      if (error.isPresent()) {
+        throw new NoBite(what + ": " + error.get());
+      }
     }
   }
 
