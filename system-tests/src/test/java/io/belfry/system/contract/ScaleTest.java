@@ -153,8 +153,14 @@ class ScaleTest {
   }
 
   @Test
-  void pagingThroughAMillionChangingJobsGivesEachUntouchedOneOnce(TestQueue q, TestQueue near)
-      throws Exception {
+  void pagingThroughAMillionChangingJobsGivesEachUntouchedOneOnce() throws Exception {
+    // Only the leader pages and fires. BacklogTest replicates as many jobs.
+    try (LocalCluster alone = LocalCluster.start(1)) {
+      pageThroughAMillion(TestQueue.on(alone, "paged"), TestQueue.on(alone, "near"));
+    }
+  }
+
+  private static void pageThroughAMillion(TestQueue q, TestQueue near) throws Exception {
     int jobs = 1_000_000;
     IntFunction<String> id = i -> "job-" + (10_000_000 + i);
     long loadStartMs = now();
