@@ -121,3 +121,12 @@ tests:
       - expr: *firing
         eval_time: 55m
         exp_samples: [{ labels: '{alertname="BelfryCertificateExpiring"}', value: 1 }]
+  - interval: 1m
+    input_series:
+      - { series: 'belfry_queues_counted', values: 1x30 0x30 }
+      - { series: 'belfry_leader', values: 1x61 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 30m, exp_samples: [] }
+      - expr: *firing
+        eval_time: 55m
+        exp_samples: [{ labels: '{alertname="BelfryQueuesNotCounted"}', value: 1 }]

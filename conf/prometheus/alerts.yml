@@ -65,6 +65,13 @@ groups:
         annotations:
           summary: "Jobs in {{ $labels.queue }} wait for a consumer."
 
+      - alert: BelfryQueuesNotCounted
+        expr: avg_over_time(belfry_queues_counted[5m]) < 0.8 and belfry_leader == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The leader's metrics lack the queues.
+
       - alert: BelfryDeadJobs
         expr: belfry_pending_jobs{state="dead"} > 0
         for: 5m

@@ -81,7 +81,10 @@ final class CertsCommand extends Action {
     } catch (GeneralSecurityException e) {
       throw Failure.badInput("cannot use the CA in " + directory + ": " + e.getMessage());
     }
-    session.report(new Json().with("files", written), "Wrote " + String.join(", ", written) + ".");
+    String ca =
+        written.containsAll(files("ca")) ? "Made a new CA." : "Used the CA in " + directory + ".";
+    session.report(
+        new Json().with("files", written), ca + " Wrote " + String.join(", ", written) + ".");
     return Exit.OK;
   }
 

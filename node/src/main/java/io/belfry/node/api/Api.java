@@ -137,7 +137,7 @@ public final class Api implements AutoCloseable {
     others.add(health.getHealthService().bindService());
     ClientPort.reflection().forEach(service -> others.add(service.bindService()));
     // A client may watch the node's health on each of its connections.
-    SideServices guard = new SideServices(tokens, 2 * budget.maxConnections());
+    SideServices guard = new SideServices(tokens, budget.maxConnections(), metrics);
     List<ServerServiceDefinition> services = new ArrayList<>(publicServices(/* forPeers= */ false));
     others.forEach(service -> services.add(ServerInterceptors.intercept(service, guard)));
     ConnectionCap connections = new ConnectionCap("client", budget.maxConnections(), metrics);

@@ -113,7 +113,10 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
 
     @Override
     public void onMessage(byte[] message) {
-      request = message;
+      if (arrival != null) {
+        arrival.unpacked(message.length);
+      }
+      request = arrival != null && closed ? null : message;
       if (++requests > 1) {
         onHalfClose();
       }

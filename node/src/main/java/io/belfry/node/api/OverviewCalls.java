@@ -27,7 +27,7 @@ final class OverviewCalls {
   private static final String REPLICA_LAG = "raft.replica-lag.";
   private static final Comparator<Counts> BY_NAME = comparing(Counts::getName);
   private static final Comparator<Counts> BY_TROUBLE =
-      comparingLong(Counts::getLagMs)
+      comparingLong(OverviewCalls::unwantedLagMs)
           .thenComparingLong(Counts::getDead)
           .thenComparingLong(it -> it.getScheduled() + it.getReady() + it.getLeased())
           .reversed()
@@ -120,7 +120,7 @@ final class OverviewCalls {
           .setReady(total.getReady() + queue.getReady())
           .setLeased(total.getLeased() + queue.getLeased())
           .setDead(total.getDead() + queue.getDead())
-          .setLagMs(Math.max(total.getLagMs(), queue.getPaused() ? 0 : queue.getLagMs()));
+          .setLagMs(Math.max(total.getLagMs(), unwantedLagMs(queue)));
       if (queue.getName().equals(selected)) {
         overview.setSelected(queue);
       }
@@ -132,6 +132,11 @@ final class OverviewCalls {
         }
       }
     }
+  }
+
+  /** A paused queue is meant to lag, and must not push one in trouble out of the metrics. */
+  private static long unwantedLagMs(Counts queue) {
+    return queue.getPaused() ? 0 : queue.getLagMs();
   }
 
   private static Counts counts(Queue queue) {

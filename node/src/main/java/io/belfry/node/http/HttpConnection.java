@@ -36,7 +36,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
   private static final Logger log = LoggerFactory.getLogger(HttpConnection.class);
 
   /** Room for the largest request in Base64. */
-  private static final int MAX_BODY_BYTES = 6 << 20;
+  static final int MAX_BODY_BYTES = 6 << 20;
 
   private static final int PATIENCE_SECONDS = 60;
 
@@ -87,13 +87,15 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
     } catch (StatusException refusal) {
       lastRequest |= !(part instanceof LastHttpContent) || part.decoderResult().isFailure();
       dropBody();
+      traffic.countRefusal(refusal.getStatus());
       send(Response.error(refusal.getStatus()));
     }
   }
 
   private void begin(HttpRequest head) throws StatusException {
     Optional<Status> surplus = connections.refusal(channel.remoteAddress());
-    if (surplus.isPresent()) {
+    // A node that failed its liveness probe in a flood would be killed for it.
+    if (surplus.isPresent() && !head.uri().startsWith("/health/")) {
       throw surplus.get().asException();
     }
     requireRoom(HttpUtil.getContentLength(head, 0L));
@@ -106,9 +108,11 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
   }
 
   private void read(Route route, HttpContent content) throws StatusException {
-    traffic.addArriving(content.content().readableBytes());
-    body.writeBytes(ByteBufUtil.getBytes(content.content()));
-    requireRoom(body.size());
+    if (route instanceof ConnectRoute) {
+      traffic.addArriving(content.content().readableBytes());
+      body.writeBytes(ByteBufUtil.getBytes(content.content()));
+      requireRoom(body.size());
+    }
     if (!(content instanceof LastHttpContent)) {
       return;
     }

@@ -55,7 +55,10 @@ public final class HttpPort implements AutoCloseable {
     Calls calls = new Calls(api.channel(), thread);
     MetricsPage page = new MetricsPage(calls, metrics, node, options.maxQueues());
     Routes routes = new Routes(new SiteGuard(options.hostNames()), api, calls, page, node);
-    Traffic traffic = new Traffic(options.budget().maxBytesInFlight() / 2, metrics);
+    Traffic traffic =
+        new Traffic(
+            Math.max(options.budget().maxBytesInFlight() / 2, HttpConnection.MAX_BODY_BYTES),
+            metrics);
     ConnectionCap connections =
         new ConnectionCap("http", options.budget().maxConnections(), metrics);
     ChannelFactory<ServerChannel> listener = connections::newListener;

@@ -18,6 +18,7 @@ import io.grpc.StatusException;
 import io.grpc.netty.shaded.io.netty.handler.codec.http.FullHttpResponse;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,7 @@ record MetricsPage(Calls calls, NodeMetrics metrics, HttpPort.Node node, int max
           .asException();
     }
     if (!node.leads()) {
-      return Route.fixed(render(null));
+      return body -> CompletableFuture.completedFuture(render(new Exposition()));
     }
     GetOverviewRequest request =
         GetOverviewRequest.newBuilder()
@@ -48,15 +49,21 @@ record MetricsPage(Calls calls, NodeMetrics metrics, HttpPort.Node node, int max
             request.toByteArray(),
             authorization,
             Deadline.after(QUEUES_TIMEOUT_SECONDS, SECONDS),
-            (status, reply) -> render(reply));
+            (status, reply) -> render(queues(reply)));
   }
 
-  private FullHttpResponse render(@Nullable Message reply) {
+  private static Exposition queues(@Nullable Message reply) {
     Exposition page = new Exposition();
-    page.add(metrics);
+    String help = "1 if the leader could count its queues in time for this page, else 0.";
+    page.gauge("belfry_queues_counted", help, reply == null ? 0 : 1);
     if (reply instanceof Overview overview) {
       addQueues(page, overview);
     }
+    return page;
+  }
+
+  private FullHttpResponse render(Exposition page) {
+    page.add(metrics);
     return Response.of(200, Exposition.CONTENT_TYPE, page.text().getBytes(UTF_8));
   }
 

@@ -1,6 +1,7 @@
 package io.belfry.node.http;
 
 import com.codahale.metrics.MetricRegistry;
+import io.grpc.Status;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Bounds the bodies that the port's connections hold together. Small ones always pass. */
@@ -8,13 +9,20 @@ final class Traffic {
   private static final int SMALL_BYTES = 8 << 10;
 
   private final long limit;
+  private final MetricRegistry metrics;
   private final AtomicLong arriving = new AtomicLong();
   private final AtomicLong unsent = new AtomicLong();
 
   Traffic(long limit, MetricRegistry metrics) {
     this.limit = limit;
+    this.metrics = metrics;
     metrics.registerGauge("api.bytes.http-arriving", arriving::get);
     metrics.registerGauge("api.bytes.http-unsent", unsent::get);
+  }
+
+  /** Counts a request that was turned away before it became a call. */
+  void countRefusal(Status status) {
+    metrics.counter("api.calls.HTTP.failed." + status.getCode()).inc();
   }
 
   /** A negative number lets bytes go. */

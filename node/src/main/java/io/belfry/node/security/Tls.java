@@ -60,6 +60,8 @@ public final class Tls {
     members = trusting(authorities);
     try {
       members.checkClientTrusted(chain, key.getAlgorithm());
+      members.checkServerTrusted(
+          chain, "ECDHE_" + (key.getAlgorithm().equals("EC") ? "ECDSA" : "RSA"));
     } catch (CertificateException e) {
       throw new IOException(
           "%s is not valid for a member under %s: %s"

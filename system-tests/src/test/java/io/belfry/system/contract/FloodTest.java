@@ -18,12 +18,16 @@ import io.grpc.Grpc;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import io.grpc.health.v1.HealthCheckRequest;
+import io.grpc.health.v1.HealthGrpc;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -94,8 +98,8 @@ class FloodTest {
     } finally {
       late.shutdownNow();
     }
-    assertThat(Http.get(node, "/health/live").body())
-        .contains("resource_exhausted", "20 connections");
+    assertThat(Http.get(node, "/health/live").status()).isEqualTo(200);
+    assertThat(Http.get(node, "/").body()).contains("resource_exhausted", "20 connections");
     assertThat(node.view()).isPresent();
   }
 
@@ -105,16 +109,7 @@ class FloodTest {
     List<ClientCall<ScheduleRequest, ScheduleResponse>> calls = new ArrayList<>();
     for (int i = 0; i < 5_500; i++) {
       calls.add(node.channel().newCall(SchedulerGrpc.getScheduleMethod(), CallOptions.DEFAULT));
-      calls
-          .get(i)
-          .start(
-              new ClientCall.Listener<>() {
-                @Override
-                public void onClose(Status status, Metadata trailers) {
-                  refusal.complete(status);
-                }
-              },
-              new Metadata());
+      calls.get(i).start(reportTo(refusal), new Metadata());
     }
     // gRPC sends the headers of a unary call only when something else is sent.
     eventually().until(() -> node.view().isEmpty() || refusal.isDone());
@@ -124,16 +119,55 @@ class FloodTest {
   }
 
   @Test
+  void aCompressedRequestCountsAsWhatItUnpacksTo() throws Exception {
+    // As a stream, a call is sent without waiting for its end.
+    var method =
+        SchedulerGrpc.getScheduleMethod().toBuilder()
+            .setType(MethodDescriptor.MethodType.CLIENT_STREAMING)
+            .build();
+    CompletableFuture<Status> refusal = new CompletableFuture<>();
+    List<ClientCall<ScheduleRequest, ScheduleResponse>> calls = new ArrayList<>();
+    for (int i = 0; i < 10; i++) {
+      calls.add(node.channel().newCall(method, CallOptions.DEFAULT.withCompression("gzip")));
+      calls.get(i).start(reportTo(refusal), new Metadata());
+      calls
+          .get(i)
+          .sendMessage(ScheduleRequest.newBuilder().setPayload(Wire.bytes(3 * MIB)).build());
+    }
+
+    assertThat(refusal.get(30, TimeUnit.SECONDS).getCode())
+        .isEqualTo(Status.Code.RESOURCE_EXHAUSTED);
+    calls.forEach(call -> call.cancel("the test is over", null));
+  }
+
+  @Test
+  void aWatchOnHealthCannotHoldALargeRequest() {
+    HealthCheckRequest request =
+        HealthCheckRequest.newBuilder().setService("x".repeat(MIB)).build();
+    Wire.assertInvalid(
+        () -> HealthGrpc.newBlockingStub(node.channel()).watch(request).next(), "1024 bytes");
+  }
+
+  private static ClientCall.Listener<ScheduleResponse> reportTo(CompletableFuture<Status> end) {
+    return new ClientCall.Listener<>() {
+      @Override
+      public void onClose(Status status, Metadata trailers) {
+        end.complete(status);
+      }
+    };
+  }
+
+  @Test
   void httpBodiesThatNeverEndAreBounded() throws IOException {
     String line = "POST /belfry.v1.Scheduler/Schedule";
-    String[] headers = {"Content-Type: application/json", "Content-Length: " + 4 * MIB};
-    sockets.add(Http.open(node, line, " ".repeat(3 * MIB), headers));
+    String[] headers = {"Content-Type: application/json", "Content-Length: " + 5 * MIB};
+    sockets.add(Http.open(node, line, " ".repeat(4 * MIB), headers));
     eventually()
         .until(
             () ->
                 Http.get(node, "/metrics").metric("belfry_call_bytes{stage=\"http-arriving\"}")
-                    == 3 * MIB);
+                    == 4 * MIB);
 
-    assertThat(Http.send(node, line, " ".repeat(3 * MIB), headers).status()).isEqualTo(429);
+    assertThat(Http.send(node, line, " ".repeat(4 * MIB), headers).status()).isEqualTo(429);
   }
 }
