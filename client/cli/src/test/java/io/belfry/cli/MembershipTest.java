@@ -14,6 +14,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -30,7 +32,10 @@ class MembershipTest {
   // Half a second is promised. The rest is for a machine that is busy with other work.
   private static final Duration LATENESS = Duration.ofSeconds(5);
 
-  /** Each takes several seconds, so a build makes one. {@code -Drestarts=3} is a full round. */
+  /**
+   * Each takes several seconds, so a build restarts only the leader. {@code -Drestarts=3} is a full
+   * round.
+   */
   private static final int RESTARTS = Integer.getInteger("restarts", 1);
 
   private static final String HOST = "third.belfry.test";
@@ -94,18 +99,23 @@ class MembershipTest {
     // The client knows only the founder, and has to learn of the others.
     try (Belfry belfry = Belfry.builder(first).timeout(PATIENCE).build();
         SteadyLoad load = new SteadyLoad(belfry, "rolling")) {
+      belfry("cluster transfer-leader node-1").ok();
       load.warmUp(500);
+      Deque<NodeProcess> round = new ArrayDeque<>();
       for (int i = 0; i < RESTARTS; i++) {
-        NodeProcess node = cluster.node(i % 3 + 1);
-        // The worst order: each node leads when it is stopped.
-        belfry("cluster transfer-leader " + node.id()).ok();
+        // Each round ends with its leader, as the docs advise.
+        if (round.isEmpty()) {
+          round.addAll(cluster.followers());
+          round.add(cluster.awaitLeader());
+        }
+        NodeProcess node = RESTARTS == 1 ? round.removeLast() : round.removeFirst();
+        String role = node.equals(cluster.awaitLeader()) ? "the leader" : "a follower";
         assertThat(node.stop()).isZero();
+        load.endStep("Stopping " + role);
         node.start();
         node.awaitReady();
-        load.awaitProgress(200);
+        load.endStep("Starting it");
       }
-      belfry("cluster transfer-leader node-1").ok();
-      load.awaitProgress(200);
       SteadyLoad.Figures figures = load.finish();
       System.out.println("A rolling restart: " + figures);
       assertThat(figures.worstLateness()).isLessThan(LATENESS);

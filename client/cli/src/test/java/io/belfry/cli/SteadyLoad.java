@@ -42,6 +42,7 @@ final class SteadyLoad implements AutoCloseable {
   private final AtomicInteger sent = new AtomicInteger();
   private final AtomicInteger answered = new AtomicInteger();
   private final AtomicLong slowestCallNanos = new AtomicLong();
+  private final AtomicLong recentWorstMs = new AtomicLong();
   private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
   private final Map<Integer, Duration> lateness = new ConcurrentHashMap<>();
   private volatile int firstMeasured;
@@ -56,6 +57,13 @@ final class SteadyLoad implements AutoCloseable {
   void warmUp(int jobs) {
     awaitProgress(jobs);
     firstMeasured = sent.get();
+    recentWorstMs.set(0);
+  }
+
+  /** Lets some more jobs through, and prints the worst lateness since the last step. */
+  void endStep(String name) {
+    awaitProgress(200);
+    System.out.println(name + ": late by " + recentWorstMs.getAndSet(0) + " ms at worst");
   }
 
   void awaitProgress(int jobs) {
@@ -103,7 +111,10 @@ final class SteadyLoad implements AutoCloseable {
   }
 
   private void handle(Job<String> job) {
-    lateness.putIfAbsent(Integer.valueOf(job.id()), Duration.between(job.dueTime(), Instant.now()));
+    Duration late = Duration.between(job.dueTime(), Instant.now());
+    if (lateness.putIfAbsent(Integer.valueOf(job.id()), late) == null) {
+      recentWorstMs.accumulateAndGet(late.toMillis(), Math::max);
+    }
   }
 
   @Override
