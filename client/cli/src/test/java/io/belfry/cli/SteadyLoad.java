@@ -112,7 +112,8 @@ final class SteadyLoad implements AutoCloseable {
 
   private void handle(Job<String> job) {
     Duration late = Duration.between(job.dueTime(), Instant.now());
-    if (lateness.putIfAbsent(Integer.valueOf(job.id()), late) == null) {
+    int number = Integer.parseInt(job.id());
+    if (lateness.putIfAbsent(number, late) == null && number >= firstMeasured) {
       recentWorstMs.accumulateAndGet(late.toMillis(), Math::max);
     }
   }

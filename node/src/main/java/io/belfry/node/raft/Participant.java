@@ -343,8 +343,11 @@ final class Participant {
         .build();
   }
 
-  /** Hands the leadership over for good, and goes on as a follower. It may be called again. */
-  void retire() {
+  /**
+   * Hands the leadership over for good, and goes on as a follower. Returns whether there was a
+   * handover. It may be called again.
+   */
+  boolean retire() {
     stopping = true;
     if (!changer.isShutdown()) {
       changer.execute(changes::stop);
@@ -355,15 +358,14 @@ final class Participant {
       Optional<String> successor =
           parts.proposer().leading() ? handover.chooseSuccessor() : Optional.empty();
       parts.proposer().drain(settings.tuning().electionTimeout());
-      if (successor.isPresent()) {
-        var unused = handover.to(successor.get(), "this node is stopping");
-      }
+      return successor.isPresent() && handover.to(successor.get(), "this node is stopping");
     }
+    return false;
   }
 
   /** Hands over, takes a last snapshot and stops. A node that has failed only stops. */
   void close() {
-    retire();
+    var unused = retire();
     boolean orderly = started && !parts.failure().raised();
     Threads.stop(watcher);
     // Leaving at once spares the others a member that follows but cannot keep its links alive.

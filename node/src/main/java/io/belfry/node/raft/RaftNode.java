@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 
 import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.clock.ClockGuard;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Command;
@@ -186,8 +187,10 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
    */
   public synchronized void retire() {
     Participant running = participant;
-    if (running != null && !closed) {
-      running.retire();
+    if (running != null && !closed && running.retire()) {
+      // The successor commits its first entries sooner with this node's help, and clients learn
+      // its address from the answers that are forwarded meanwhile, without a failed attempt.
+      Uninterruptibles.sleepUninterruptibly(settings.tuning().electionTimeout());
     }
   }
 
