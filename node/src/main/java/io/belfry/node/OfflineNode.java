@@ -33,7 +33,8 @@ public final class OfflineNode {
       Settings settings = Settings.load(settingsFile);
       if (settings.join()) {
         throw new IllegalArgumentException(
-            settingsFile + " sets join, but a restored node founds a cluster; remove the setting");
+            settingsFile
+                + " sets join. To replace a member, start it empty, with no restore. To found a new cluster from the backup, list all its members and remove join");
       }
       DataDirectory.checkVacant(settings.dataDirectory());
       BackupFile backup = BackupFile.check(file);

@@ -86,6 +86,14 @@ class FormatOneTest {
         .endsWith("entry " + whole.index() + ", but is readable only to " + reach.index());
     assertThat(BackupFile.check(salvaged()).header().getUnfinishedJobs())
         .isStrictlyBetween(jobs / 2, jobs);
+
+    // The node would have done this at its next start.
+    Path aside = Files.createDirectories(data.resolve("raft/damaged/1"));
+    Files.move(data.resolve("raft/log"), aside.resolve("log"));
+    StoppedStorage.Reach later = salvage(data);
+    assertThat(later.index()).isEqualTo(reach.index());
+    assertThat(later.lastWrite()).isPresent().isEqualTo(reach.lastWrite());
+    assertThat(later.damage()).isPresent();
   }
 
   @Test

@@ -28,7 +28,7 @@ public final class StoppedStorage {
    * How far the node had come. Of two survivors, the one with the greater term has more, and with
    * equal terms the one with the greater index.
    *
-   * @param lastWrite the time of the last entry with commands, unless the snapshot covers it
+   * @param lastWrite the time of the last entry with commands, if the log still holds one
    * @param damage why the node once had more than could be read
    */
   public record Reach(
@@ -38,6 +38,7 @@ public final class StoppedStorage {
   private final @Nullable SavedSnapshot snapshot;
   private LogId last;
   private Optional<Instant> lastWrite = Optional.empty();
+  private long lastWriteIndex;
 
   /** Checks every file of the latest snapshot. */
   public StoppedStorage(Path directory) throws IOException {
@@ -68,6 +69,23 @@ public final class StoppedStorage {
    */
   public Reach replay(Path scratch, Consumer<Entry> replica) throws IOException {
     Path log = directory.resolve("log");
+    boolean agrees = replayLog(log, scratch, replica);
+    // A node that finds damage sets its whole log aside, the sound part included.
+    Path damaged = directory.resolve("damaged");
+    for (Path aside : Files.exists(damaged) ? MoreFiles.listFiles(damaged) : List.<Path>of()) {
+      var unused = replayLog(aside.resolve("log"), scratch, replica);
+    }
+    Optional<String> damage = agrees ? damage(log) : Optional.empty();
+    if (last.getIndex() == 0) {
+      throw new IOException(
+          directory
+              + " holds no snapshot and no readable log"
+              + damage.map(it -> ": " + it).orElse(""));
+    }
+    return new Reach(last.getTerm(), last.getIndex(), lastWrite, damage);
+  }
+
+  private boolean replayLog(Path log, Path scratch, Consumer<Entry> replica) throws IOException {
     List<Long> firstIndexes = numbersIn(log, ".log");
     boolean agrees = true;
     for (int i = 0; agrees && i < firstIndexes.size(); i++) {
@@ -79,14 +97,7 @@ public final class StoppedStorage {
         agrees = follow(read(log, firstIndexes.get(i), scratch), replica);
       }
     }
-    Optional<String> damage = agrees ? damage(log) : Optional.empty();
-    if (last.getIndex() == 0) {
-      throw new IOException(
-          directory
-              + " holds no snapshot and no readable log"
-              + damage.map(it -> ": " + it).orElse(""));
-    }
-    return new Reach(last.getTerm(), last.getIndex(), lastWrite, damage);
+    return agrees;
   }
 
   private static List<LogEntry> read(Path log, long firstIndex, Path scratch) throws IOException {
@@ -110,14 +121,17 @@ public final class StoppedStorage {
           || (isNext && id.getTerm() < last.getTerm())) {
         return false;
       }
-      if (isNext) {
-        if (entry.getType() == EntryType.ENTRY_TYPE_DATA) {
-          Entry commands = parse(entry);
-          if (commands.getCommandsCount() > 0) {
+      if (id.getIndex() <= last.getIndex() + 1 && entry.getType() == EntryType.ENTRY_TYPE_DATA) {
+        Entry commands = parse(entry);
+        if (commands.getCommandsCount() > 0 && id.getIndex() > lastWriteIndex) {
+          lastWriteIndex = id.getIndex();
+          lastWrite = Optional.of(Instant.ofEpochSecond(0, commands.getTimeNanos()));
+          if (isNext) {
             replica.accept(commands);
-            lastWrite = Optional.of(Instant.ofEpochSecond(0, commands.getTimeNanos()));
           }
         }
+      }
+      if (isNext) {
         last = id;
       }
     }
