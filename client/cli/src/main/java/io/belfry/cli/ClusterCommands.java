@@ -161,6 +161,11 @@ record ClusterCommands(Session session) implements Action.Group {
               .build();
       try (MembershipCaller cluster = new MembershipCaller(session)) {
         List<MemberStatus> members = cluster.change(it -> it.addMember(request)).getMembersList();
+        if (members.size() == 2) {
+          shell.warn(
+              "set join = true on the first node too; if it lost its data, it would otherwise found"
+                  + " a second cluster");
+        }
         long startNanos = System.nanoTime();
         Duration nextProgress = PROGRESS_INTERVAL;
         while (newcomer(members).getRole() == ROLE_JOINING) {
@@ -233,7 +238,8 @@ record ClusterCommands(Session session) implements Action.Group {
       try (MembershipCaller cluster = new MembershipCaller(session)) {
         List<MemberStatus> before = cluster.list();
         if (find(before, id).isEmpty()) {
-          throw noMember(id, before);
+          session.report(json(before), "Nothing to do: " + noMember(id, before).getMessage() + ".");
+          return Exit.OK;
         }
         RemoveMemberRequest request = RemoveMemberRequest.newBuilder().setId(id).build();
         List<MemberStatus> members =

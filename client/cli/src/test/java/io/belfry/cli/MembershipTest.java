@@ -56,7 +56,9 @@ class MembershipTest {
     cluster.nodes().forEach(NodeProcess::awaitAnswering);
     cluster.node(1).awaitReady();
 
-    assertThat(add(second, second.peerAddress()).ok().out())
+    Run toTwo = add(second, second.peerAddress()).ok();
+    assertThat(toTwo.err()).contains("set join = true on the first node");
+    assertThat(toTwo.out())
         .isEqualTo("node-2 votes. The cluster has 2 voters, of which none may fail.\n");
     assertThat(add(third, third.peerAddress().replace("127.0.0.1", HOST)).ok().out())
         .isEqualTo("node-3 votes. The cluster has 3 voters, of which 1 may fail.\n");
@@ -82,7 +84,7 @@ class MembershipTest {
                 .exits(1)
                 .err())
         .contains("that is not a peer port");
-    assertThat(belfry("cluster remove node-7").exits(3).err())
+    assertThat(belfry("cluster remove node-7").ok().out())
         .contains("the members are node-1, node-2, node-3");
 
     assertThat(belfry("cluster transfer-leader node-2").ok().out()).isEqualTo("node-2 leads.\n");
@@ -109,9 +111,16 @@ class MembershipTest {
           round.add(cluster.awaitLeader());
         }
         NodeProcess node = RESTARTS == 1 ? round.removeLast() : round.removeFirst();
-        String role = node.equals(cluster.awaitLeader()) ? "the leader" : "a follower";
+        boolean leads = node.equals(cluster.awaitLeader());
+        int logLength = node.log().length();
         assertThat(node.stop()).isZero();
-        load.endStep("Stopping " + role);
+        if (leads) {
+          // It saw its successor lead, so nobody had to wait for an election time-out.
+          assertThat(node.log().substring(logLength))
+              .contains("because this node is stopping")
+              .containsPattern("(?!" + node.id() + ")node-\\d leads in term");
+        }
+        load.endStep(leads ? "Stopping the leader" : "Stopping a follower");
         node.start();
         node.awaitReady();
         load.endStep("Starting it");

@@ -95,13 +95,15 @@ final class MemberChanges implements MemberAdmin {
     try {
       if (!fitToLead) {
         endCatchUp();
-      } else if (parts.catchUp().isRunning()) {
+      }
+      // An unfit leader settles too: its clock may lack a majority only because of a stale roster.
+      if (parts.catchUp().isRunning()) {
         admitIfReady();
       } else if (parts.keeper().settle()) {
         settledTerm = term;
         members()
             .joining()
-            .filter(id -> parts.peers().recentReport(id).isPresent())
+            .filter(id -> fitToLead && parts.peers().recentReport(id).isPresent())
             .ifPresent(parts.catchUp()::start);
       }
     } catch (ConsensusException e) {

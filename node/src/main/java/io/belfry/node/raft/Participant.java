@@ -162,6 +162,14 @@ final class Participant {
     if (!roster.settingsSuffice() || !roster.alone()) {
       listen();
     }
+    if (followed.recorded()
+        && !roster.alone()
+        && !settings.join()
+        && settings.members().size() == 1) {
+      log.warn(
+          "Set join = true. These settings name no other member, so if this node lost its data, it"
+              + " would found a second cluster.");
+    }
     roster.onChange(() -> soon(this::watch));
     started = true;
     repeat(watcher, "cannot tend the cluster", this::watch);

@@ -44,6 +44,7 @@ final class PeerServer {
             .maxInboundMessageSize(Frames.MAX_BYTES)
             .keepAliveTime(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
             .keepAliveTimeout(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
+            .handshakeTimeout(10, SECONDS)
             .permitKeepAliveTime(1, SECONDS)
             .permitKeepAliveWithoutCalls(true)
             .intercept(identity)

@@ -124,8 +124,10 @@ final class VoteGuard {
   private void ask(Map<String, Report> answersById, Members members) {
     Collection<Report> answers = answersById.values();
     long floor = answers.stream().mapToLong(Report::getTerm).max().orElse(0);
+    // A node without a log may have its roster from one that was removed long ago.
+    boolean soleVoter = storage.roster().alone() && storage.lastId().getIndex() > 0;
     boolean newCluster =
-        (storage.roster().settingsSuffice() || storage.roster().alone())
+        (storage.roster().settingsSuffice() || soleVoter)
             && answersById.keySet().containsAll(members.otherVoters())
             && !storage.vote().get().getLostData()
             && storage.lastId().getIndex() >= foundingIndex
@@ -238,6 +240,13 @@ final class VoteGuard {
             .map(Map.Entry::getKey)
             .sorted()
             .toList();
+    if (empty.isEmpty() && silent.isEmpty() && members().recorded()) {
+      return "but this node has met one from an earlier restore, so stop every member, empty its"
+          + " data directory, and restore it again";
+    }
+    if (empty.isEmpty() && silent.isEmpty()) {
+      return "all have been, and it is about to start";
+    }
     return empty.isEmpty()
         ? "it has not heard from " + String.join(", ", silent)
         : String.join(", ", empty) + " has not been";

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.belfry.node.model.Roster;
 import io.belfry.node.raft.TestCluster.Node;
 import io.belfry.v1.GetClusterResponse;
 import io.belfry.v1.MemberStatus;
@@ -187,6 +188,27 @@ class MembershipTest {
     await().untilAsserted(() -> assertThat(voters(cluster.leader())).contains(joiner.id));
     cluster.write(1, 0);
     cluster.awaitAgreement();
+  }
+
+  @Test
+  void aLeaderWhoseClockIsNotTrustedStillBringsTheRosterUpToDate() throws IOException {
+    start(3);
+    cluster.stop();
+    // As after a power cut between a removal's two steps, each roster has one voter too many.
+    for (Node node : cluster.nodes) {
+      Path file = node.directory.resolve("members");
+      Roster roster = Disk.unseal(Files.readAllBytes(file), Roster.parser(), file);
+      Roster.Seat gone =
+          Members.seatOf(cluster.nodes.get(0).member(), /* joining= */ false).toBuilder()
+              .setId("gone")
+              .build();
+      Disk.replace(file, Disk.seal(roster.toBuilder().addSeats(gone).build().toByteArray()));
+    }
+    cluster.nodes.get(1).start();
+    cluster.nodes.get(2).start();
+
+    cluster.write(1, 0);
+    assertThat(voters(cluster.leader())).containsExactly("node-1", "node-2", "node-3");
   }
 
   @Test

@@ -6,6 +6,7 @@ import static io.belfry.node.raft.PeerProto.Standing.STANDING_VOTING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.alipay.sofa.jraft.rpc.RpcRequests.RequestVoteRequest;
+import io.belfry.node.model.Roster;
 import io.belfry.node.raft.PeerProto.Report;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -102,6 +103,22 @@ class VoteGuardTest {
     start(3);
     hear("n2", voter(3, 8).addAllVoters(List.of("n1", "n2", "n3")));
     hear("n3", voter(3, 9).addAllVoters(List.of("n1", "n2", "n3", "n4", "n5")));
+
+    assertThat(guard.standing()).isEqualTo(STANDING_ASKING);
+  }
+
+  @Test
+  void anOldRosterThatNamesOnlyAWipedNodeDoesNotLetItVote() throws IOException {
+    start(3);
+    storage
+        .roster()
+        .learn(
+            Roster.newBuilder()
+                .setOrigin(1)
+                .setIndex(5)
+                .addSeats(Members.seatOf(new Member("n1", "a:1", "a:2"), /* joining= */ false))
+                .build());
+    guard.advance();
 
     assertThat(guard.standing()).isEqualTo(STANDING_ASKING);
   }
