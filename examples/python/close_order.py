@@ -2,10 +2,9 @@
 
 import sys
 import uuid
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import grpc
-
 from belfry.v1 import api_pb2 as api
 from belfry.v1 import api_pb2_grpc as services
 
@@ -47,7 +46,7 @@ def receive_and_ack(scheduler):
     if not deliveries:
         sys.exit("No job came.")
     job, receipt = deliveries[0].job, deliveries[0].receipt
-    late = datetime.now(timezone.utc) - job.due_time.ToDatetime(timezone.utc)
+    late = datetime.now(UTC) - job.due_time.ToDatetime(UTC)
     print(f"Received {job.payload.decode()!r}, {late / timedelta(milliseconds=1):.0f} ms late")
 
     reply = scheduler.Ack(api.AckRequest(receipts=[receipt]), timeout=TIMEOUT_SECONDS)
