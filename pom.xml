@@ -34,11 +34,12 @@
   </modules>
 
   <profiles>
-    <!-- Tests that need Chromium and Prometheus. .ci/run installs both and runs them. -->
+    <!-- The benchmark, and the tests that need Chromium and Prometheus. .ci/run builds them. -->
     <profile>
-      <id>acceptance</id>
+      <id>full</id>
       <modules>
         <module>acceptance-tests</module>
+        <module>bench</module>
       </modules>
     </profile>
   </profiles>
@@ -158,6 +159,11 @@
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-csv</artifactId>
         <version>1.14.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hdrhistogram</groupId>
+        <artifactId>HdrHistogram</artifactId>
+        <version>2.2.2</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>

@@ -76,7 +76,7 @@ build() {
     is_built "$@" && exit
     printf 'Building %s with Maven. The first time, this takes a minute or two.\n' "$module" >&2
     cd "$BELFRY_HOME" || exit
-    if ! mvn -B -ntp -pl "$module" -am package -Dmaven.test.skip -Dspotless.check.skip \
+    if ! mvn -B -ntp -P full -pl "$module" -am package -Dmaven.test.skip -Dspotless.check.skip \
       -Dmaven.javadoc.skip -Dmaven.source.skip </dev/null >"$work/build.log" 2>&1; then
       grep -m 10 '^\[ERROR\]' "$work/build.log" >&2 || true
       die "the build failed; see $work/build.log"

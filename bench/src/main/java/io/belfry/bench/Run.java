@@ -1,0 +1,146 @@
+package io.belfry.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Throwables;
+import io.belfry.bench.driver.Deployment;
+import io.belfry.bench.driver.Site;
+import io.belfry.bench.driver.Subject;
+import io.belfry.bench.report.Results;
+import io.belfry.bench.timers.TimerComparison;
+import io.belfry.bench.workload.Workload;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/**
+ * One run of the command. Each round of each system gets fresh servers, and the systems take turns
+ * within a round, so that a machine whose speed wanders treats them alike.
+ */
+final class Run {
+  private final Options options;
+  private final List<Subject> subjects;
+  private final Path checkout;
+  private final PrintStream err;
+  private final Path directory;
+  private final Map<String, String> environment;
+  private final Results results = new Results();
+  private final List<String> failures = new ArrayList<>();
+
+  Run(Options options, List<Subject> subjects, Path checkout, PrintStream err) throws IOException {
+    this.options = options;
+    this.subjects = subjects;
+    this.checkout = checkout.toAbsolutePath();
+    this.err = err;
+    Path parent =
+        Objects.requireNonNullElse(options.directory, checkout.resolve("bench/target/runs"));
+    try {
+      directory =
+          Files.createTempDirectory(Files.createDirectories(parent), "run-").toAbsolutePath();
+      environment =
+          options.syncMs > 0 ? SlowSync.environment(checkout, directory, options.syncMs) : Map.of();
+      writeCsv();
+    } catch (FileSystemException e) {
+      throw new IllegalArgumentException("cannot write to " + e.getFile(), e);
+    }
+    err.println("The servers' logs are in " + directory);
+  }
+
+  /** Runs all rounds of a workload. A round that fails gives no figures, and the others go on. */
+  void measure(Workload workload) throws IOException {
+    for (int round = 1; round <= options.rounds(workload); round++) {
+      for (Subject subject : subjects.stream().filter(workload::suits).toList()) {
+        String name = workload + "-" + subject + "-" + round;
+        Consumer<String> progress =
+            text -> err.printf("%tT %s: %s%n", LocalTime.now(ZoneId.systemDefault()), name, text);
+        try {
+          progress.accept("starting");
+          runRound(workload, subject, Files.createDirectory(directory.resolve(name)), progress);
+        } catch (Exception e) {
+          progress.accept("FAILED: " + Throwables.getStackTraceAsString(e));
+          failures.add("FAILED " + name + ": " + Throwables.getRootCause(e));
+        }
+        writeCsv();
+      }
+    }
+  }
+
+  boolean passed() {
+    return failures.isEmpty();
+  }
+
+  List<String> report() {
+    List<String> lines = new ArrayList<>(results.table());
+    lines.add("");
+    lines.add(
+        "%s cores, %s %s, Java %s."
+            .formatted(
+                Runtime.getRuntime().availableProcessors(),
+                System.getProperty("os.name"),
+                System.getProperty("os.arch"),
+                Runtime.version()));
+    if (options.syncMs > 0) {
+      lines.add("Each sync took at least " + options.syncMs + " ms.");
+    }
+    for (String variable : List.of("BELFRY_HEAP", "BELFRY_JAVA_OPTS", "BENCH_JAVA_OPTS")) {
+      if (System.getenv(variable) != null) {
+        lines.add("Not as shipped: " + variable + "=" + System.getenv(variable));
+      }
+    }
+    if (!options.isFullRun()) {
+      lines.add("NOT A FULL RUN: --scale or --rounds changed it, so do not quote these figures.");
+    }
+    lines.addAll(passed() ? List.of("No job was lost, doubled or early.") : failures);
+    return lines;
+  }
+
+  private void runRound(Workload workload, Subject subject, Path place, Consumer<String> progress)
+      throws Exception {
+    if (workload == Workload.TIMERS) {
+      TimerComparison.run(workload.toString(), options.scale, place.resolve("jmh.log"), results);
+      return;
+    }
+    Map<String, Double> figures;
+    try (Deployment servers = workload.layOut(subject, new Site(checkout, place, environment))) {
+      // Ctrl-C must not leave gigabytes of data behind.
+      Thread cleanUp = new Thread(() -> destroy(servers));
+      Runtime.getRuntime().addShutdownHook(cleanUp);
+      try {
+        servers.start();
+        figures = workload.run(subject, servers, options.scale, progress);
+      } finally {
+        Runtime.getRuntime().removeShutdownHook(cleanUp);
+      }
+    }
+    figures.forEach(
+        (metric, value) -> results.add(workload.toString(), subject.toString(), metric, value));
+    progress.accept(
+        figures.entrySet().stream()
+            .map(figure -> figure.getKey() + "=" + Results.number(figure.getValue()))
+            .collect(joining(" ")));
+  }
+
+  private static void destroy(Deployment servers) {
+    try {
+      servers.destroy();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void writeCsv() throws IOException {
+    if (options.csv != null) {
+      Files.write(options.csv, results.csv());
+    }
+  }
+}

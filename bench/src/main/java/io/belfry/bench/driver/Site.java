@@ -1,0 +1,13 @@
+package io.belfry.bench.driver;
+
+import java.nio.file.Path;
+import java.util.Map;
+
+/**
+ * Where servers run.
+ *
+ * @param checkout the root of Belfry's checkout
+ * @param directory gets a directory for each server
+ * @param environment is added to that of each server
+ */
+public record Site(Path checkout, Path directory, Map<String, String> environment) {}

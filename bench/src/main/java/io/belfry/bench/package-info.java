@@ -1,0 +1,5 @@
+/** The command behind {@code bin/bench.sh}. */
+@NullMarked
+package io.belfry.bench;
+
+import org.jspecify.annotations.NullMarked;

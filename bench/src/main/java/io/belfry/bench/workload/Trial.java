@@ -1,0 +1,92 @@
+package io.belfry.bench.workload;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import io.belfry.bench.driver.BelfryCluster;
+import io.belfry.bench.driver.Deployment;
+import io.belfry.bench.driver.Driver;
+import io.belfry.bench.driver.Server;
+import io.belfry.bench.driver.Subject;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.HdrHistogram.Histogram;
+
+/** One round of one workload on fresh servers, and the figures that it yields. */
+final class Trial {
+  private static final Duration COUNT_TIMEOUT = Duration.ofSeconds(10);
+
+  final Subject subject;
+  final Deployment deployment;
+  final Consumer<String> progress;
+  final Map<String, Double> figures = new LinkedHashMap<>();
+  private final double scale;
+
+  Trial(Subject subject, Deployment deployment, double scale, Consumer<String> progress) {
+    this.subject = subject;
+    this.deployment = deployment;
+    this.scale = scale;
+    this.progress = progress;
+  }
+
+  Driver driver() throws Exception {
+    return deployment.driver();
+  }
+
+  /** The servers, in a workload that only Belfry runs. */
+  BelfryCluster cluster() {
+    return (BelfryCluster) deployment;
+  }
+
+  /** A full run's count at this run's scale, and at least 1. */
+  int scaled(int count) {
+    return Math.toIntExact(Math.max(1, Math.round(count * scale)));
+  }
+
+  /** A full run's seconds at this run's scale, in nanoseconds. */
+  long scaledNanos(int seconds) {
+    return Math.round(seconds * scale * 1e9);
+  }
+
+  static double secondsSince(long startNanos) {
+    return (System.nanoTime() - startNanos) / 1e9;
+  }
+
+  void record(String metric, double value) {
+    checkState(Double.isFinite(value), "%s is %s; the run is too short", metric, value);
+    figures.put(metric, value);
+  }
+
+  void recordLatency(String prefix, Histogram micros) {
+    record(prefix + "p50_ms", micros.getValueAtPercentile(50) / 1e3);
+    record(prefix + "p99_ms", micros.getValueAtPercentile(99) / 1e3);
+    record(prefix + "max_ms", micros.getMaxValue() / 1e3);
+  }
+
+  /** The resident memory of the node that has the most. */
+  double residentMib() throws Exception {
+    return deployment.nodes().stream().mapToDouble(Server::residentMib).max().orElseThrow();
+  }
+
+  /** Throws unless the system's own count of unfinished jobs is this. */
+  void expectUnfinished(long expected) throws Exception {
+    long startNanos = System.nanoTime();
+    long found;
+    // RabbitMQ's count trails its acks.
+    while ((found = driver().unfinished()) != expected
+        && System.nanoTime() - startNanos < COUNT_TIMEOUT.toNanos()) {
+      Thread.sleep(100);
+    }
+    checkState(found == expected, "%s jobs are unfinished, but should be %s", found, expected);
+  }
+
+  /** Restarts all servers, and returns the seconds until they count their jobs correctly again. */
+  double restart(long unfinished) throws Exception {
+    progress.accept("restarting");
+    long startNanos = System.nanoTime();
+    deployment.restart();
+    expectUnfinished(unfinished);
+    return secondsSince(startNanos);
+  }
+}

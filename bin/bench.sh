@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Measures Belfry against other delay queues. See bin/bench.sh --help and docs/performance.md.
+set -euo pipefail
+# shellcheck source=bin/lib/common.sh
+. "$(dirname "$0")/lib/common.sh"
+
+target=$BELFRY_HOME/bench/target
+find_java
+build "$target/belfry-bench.jar" bench testkit client/core node proto
+build_node
+read -r -a options <<<"${BENCH_JAVA_OPTS:-}"
+exec "${JAVA[@]}" -Xms1g -Xmx1g -XX:+UseParallelGC -XX:+ExitOnOutOfMemoryError \
+  "-Dbelfry.root=$BELFRY_HOME" ${options[@]+"${options[@]}"} \
+  -cp "$target/belfry-bench.jar:$(<"$target/classpath")" io.belfry.bench.Main "$@"
