@@ -140,6 +140,7 @@ public final class Main {
     commands.put("restore", new RestoreCommand(session));
     commands.put("certs", new CertsCommand(session));
     commands.put("token", new TokenCommand(session));
+    commands.put("bench", new BenchCommand(session));
     return commands;
   }
 

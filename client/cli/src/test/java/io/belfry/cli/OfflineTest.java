@@ -44,7 +44,12 @@ class OfflineTest {
     "cluster add",
     "cluster remove",
     "cluster transfer-leader",
-    "status"
+    "backup",
+    "restore",
+    "certs",
+    "token",
+    "status",
+    "bench"
   })
   void everyCommandHasHelpWithAnExample(String command) {
     String help = belfry(command + " --help").ok().out();
