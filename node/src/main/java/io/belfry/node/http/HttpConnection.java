@@ -53,6 +53,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
   private @Nullable Future<?> timer;
   private boolean busy;
   private boolean lastRequest;
+  private boolean midRequest;
 
   HttpConnection(Channel channel, Routes routes, Traffic traffic, ConnectionCap connections) {
     this.channel = channel;
@@ -68,9 +69,13 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
 
   @Override
   protected void channelRead0(ChannelHandlerContext context, HttpObject part) {
+    midRequest = !(part instanceof LastHttpContent);
     if (reading == null && (busy || lastRequest)) {
       // The rest of a refused request, or a pipelined one, which the client will send again.
       lastRequest = true;
+      if (!busy && !midRequest) {
+        channel.close();
+      }
       return;
     }
     try {
@@ -85,7 +90,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
         read(reading, content);
       }
     } catch (StatusException refusal) {
-      lastRequest |= !(part instanceof LastHttpContent) || part.decoderResult().isFailure();
+      lastRequest |= midRequest || part.decoderResult().isFailure();
       dropBody();
       traffic.countRefusal(refusal.getStatus());
       send(Response.error(refusal.getStatus()));
@@ -164,7 +169,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> {
             written -> {
               busy = false;
               traffic.addUnsent(-bytes);
-              closeIn(lastRequest ? LINGER_SECONDS : PATIENCE_SECONDS);
+              closeIn(!lastRequest ? PATIENCE_SECONDS : midRequest ? LINGER_SECONDS : 0);
             });
   }
 
