@@ -33,11 +33,6 @@ final class Arrival extends ServerStreamTracer {
     inboundWireSize(Admission.CALL_OVERHEAD_BYTES);
   }
 
-  /** A message is held from now on, which may be far larger than it was compressed. */
-  void unpacked(int messageBytes) {
-    inboundWireSize(Math.max(0, messageBytes - bytes));
-  }
-
   /** The request is whole, or never will be. */
   void end() {
     onOverflow = null;

@@ -113,10 +113,7 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
 
     @Override
     public void onMessage(byte[] message) {
-      if (arrival != null) {
-        arrival.unpacked(message.length);
-      }
-      request = arrival != null && closed ? null : message;
+      request = message;
       if (++requests > 1) {
         onHalfClose();
       }

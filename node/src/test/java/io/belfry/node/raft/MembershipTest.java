@@ -193,7 +193,11 @@ class MembershipTest {
   @Test
   void aLeaderWhoseClockIsNotTrustedStillBringsTheRosterUpToDate() throws IOException {
     start(3);
-    await().until(() -> cluster.nodes.stream().allMatch(it -> Files.exists(it.directory.resolve("members"))));
+    await()
+        .until(
+            () ->
+                cluster.nodes.stream()
+                    .allMatch(it -> Files.exists(it.directory.resolve("members"))));
     cluster.stop();
     // As after a power cut between a removal's two steps, each roster has one voter too many.
     for (Node node : cluster.nodes) {

@@ -27,7 +27,6 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -118,8 +117,9 @@ class FloodTest {
     calls.forEach(call -> call.cancel("the test is over", null));
   }
 
+  /** Only the bytes on the wire are counted, so this relies on gRPC to unpack a request last. */
   @Test
-  void aCompressedRequestCountsAsWhatItUnpacksTo() throws Exception {
+  void compressedRequestsThatNeverEndStayCompressed() {
     // As a stream, a call is sent without waiting for its end.
     var method =
         SchedulerGrpc.getScheduleMethod().toBuilder()
@@ -127,7 +127,7 @@ class FloodTest {
             .build();
     CompletableFuture<Status> refusal = new CompletableFuture<>();
     List<ClientCall<ScheduleRequest, ScheduleResponse>> calls = new ArrayList<>();
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 100; i++) {
       calls.add(node.channel().newCall(method, CallOptions.DEFAULT.withCompression("gzip")));
       calls.get(i).start(reportTo(refusal), new Metadata());
       calls
@@ -135,8 +135,14 @@ class FloodTest {
           .sendMessage(ScheduleRequest.newBuilder().setPayload(Wire.bytes(3 * MIB)).build());
     }
 
-    assertThat(refusal.get(30, TimeUnit.SECONDS).getCode())
-        .isEqualTo(Status.Code.RESOURCE_EXHAUSTED);
+    // Unpacked, they would be more than the heap.
+    eventually()
+        .until(
+            () ->
+                Http.get(node, "/metrics").metric("belfry_call_bytes{stage=\"arriving\"}")
+                    > 500_000);
+    assertThat(node.view()).isPresent();
+    assertThat(refusal).isNotDone();
     calls.forEach(call -> call.cancel("the test is over", null));
   }
 
