@@ -43,6 +43,9 @@ class VersionsTest {
         .map(line -> line.replaceFirst(".*: \"(.*)\",", "$1"))
         .containsExactlyInAnyOrder(
             "belfry.servers",
+            "belfry.tls",
+            "belfry.ca",
+            "belfry.token",
             "belfry.timeout",
             "belfry.workers-enabled",
             "belfry.shutdown-timeout",
