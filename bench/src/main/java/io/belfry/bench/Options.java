@@ -17,7 +17,6 @@ import picocli.CommandLine.Option;
     name = "bench.sh",
     sortOptions = false,
     abbreviateSynopsis = true,
-    separator = " ",
     usageHelpWidth = 100,
     description = {
       "Starts Belfry and each peer in turn, runs the same workloads on them, checks that no job",
