@@ -31,6 +31,19 @@ public record ClusterClock(long originMs, List<Step> steps) {
     return new Span(minMs - SLACK_MS, maxMs + SLACK_MS);
   }
 
+  /** The most that it can show at the later moment, had it not stepped back since the earlier. */
+  public long withoutStepsBackMs(long fromUs, long toUs) {
+    long timeMs = between(toUs, toUs).maxMs();
+    long offsetMs = 0;
+    for (Step step : steps) {
+      if (step.endUs() >= fromUs && step.endUs() < toUs) {
+        timeMs += Math.max(0, offsetMs - step.offsetMs());
+      }
+      offsetMs = step.offsetMs();
+    }
+    return timeMs;
+  }
+
   /** Every time at which the call can have taken effect. */
   public Span during(Call call) {
     return between(call.startUs(), call.settledUs());

@@ -100,6 +100,11 @@ public final class Search {
     }
     Span soFar = clock.between(events.get(0).call().startUs(), deadlineUs);
     List<ModelJob> states = lifecycle.drift(job, soFar, unseenLeasesFromUs < deadlineUs);
+    // A retention is a length of time, which passes even while the clock makes up for a step back.
+    long passedMs = clock.withoutStepsBackMs(events.get(0).call().startUs(), deadlineUs);
+    if (job.finished() && job.holdsUntilMs > soFar.maxMs() && job.holdsUntilMs <= passedMs) {
+      states.add(job.forgotten());
+    }
     if (placeOneOf(answered, placed, states, deadlineUs)
         || placeOneOf(unknown, placed, states, deadlineUs)) {
       return true;

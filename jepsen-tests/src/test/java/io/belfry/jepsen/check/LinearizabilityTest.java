@@ -57,6 +57,22 @@ class LinearizabilityTest {
   }
 
   @Test
+  void aStepBackDoesNotShortenTheRetention() {
+    story.ack(story.deliver(story.schedule("a", "p", 0), 1));
+    story.stepClocks(-86_400_000);
+    soundUntil(() -> story.notFound("a"));
+  }
+
+  @Test
+  void theRetentionPassesAfterAStepBack() {
+    story.ack(story.deliver(story.schedule("a", "p", 0), 1));
+    story.stepClocks(-86_400_000);
+    story.at(7_200_000);
+    story.notFound("a");
+    assertThat(story.violations(Checker.LINEARIZABLE)).isEmpty();
+  }
+
+  @Test
   void anUnknownWriteMayTakeEffectLateButOnlyOnce() {
     story.unknown(Story.request("a", "p", 0));
     story.notFound("a");
