@@ -23,6 +23,7 @@ final class Admission {
   private final Api.Budget budget;
   private final AtomicLong arrivingBytes = new AtomicLong();
   private final AtomicLong workingBytes = new AtomicLong();
+  private final AtomicLong queuedBytes = new AtomicLong();
   private final AtomicLong unsentBytes = new AtomicLong();
   private final AtomicLong waitingPolls = new AtomicLong();
   private final ReplySlots replySlots = new ReplySlots(this::clientsKeepUp);
@@ -57,9 +58,17 @@ final class Admission {
     }
   }
 
+  /** Counts bytes of a reply on its way to its lane, or with a negative number, lets them go. */
+  void addQueued(long bytes) {
+    queuedBytes.addAndGet(bytes);
+    if (bytes < 0) {
+      replySlots.fill();
+    }
+  }
+
   /** Whether clients read their replies quickly enough to be given more large ones. */
   boolean clientsKeepUp() {
-    return unsentBytes.get() < limit(false);
+    return queuedBytes.get() + unsentBytes.get() < limit(false);
   }
 
   /**

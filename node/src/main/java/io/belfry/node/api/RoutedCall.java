@@ -1,5 +1,7 @@
 package io.belfry.node.api;
 
+import io.belfry.v1.ReceiveResponse;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -40,6 +42,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
 
   private final Lane lane;
   private final Leadership leadership;
+  private final Admission admission;
   private final Cluster cluster;
   private final Operation<Q, R> operation;
   private final Q request;
@@ -74,6 +77,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
   RoutedCall(
       Lane lane,
       Leadership leadership,
+      Admission admission,
       Operation<Q, R> operation,
       Q request,
       Plan<R> plan,
@@ -81,6 +85,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
       Consumer<R> onUndelivered) {
     this.lane = lane;
     this.leadership = leadership;
+    this.admission = admission;
     this.cluster = leadership.cluster();
     this.operation = operation;
     this.request = request;
@@ -102,13 +107,14 @@ final class RoutedCall<Q extends Message, R extends Message> {
   }
 
   /** Begins, at once or when it gets a slot. It gives the room and the slot back when it ends. */
-  void start(Admission.Room room, ReplySlots slots) {
+  void start(Admission.Room room) {
     lane.add(this);
     if (!plan.needsReplySlot()) {
       onEnd = room::release;
       route();
       return;
     }
+    ReplySlots slots = admission.replySlots();
     Runnable turn = () -> lane.execute(this::takeSlot);
     onEnd =
         () -> {
@@ -194,8 +200,24 @@ final class RoutedCall<Q extends Message, R extends Message> {
     Attempt started = new Attempt(leaderId, result);
     attempt = started;
     limit(started);
-    var unused =
-        result.whenCompleteAsync((response, thrown) -> finished(started, response, thrown), lane);
+    var unused = result.whenComplete((response, thrown) -> toLane(started, response, thrown));
+  }
+
+  /**
+   * Takes an outcome from any thread. Jobs are counted while they wait for the lane, or the leader
+   * would go on reading payloads for a lane that is behind.
+   */
+  private void toLane(Attempt from, @Nullable R response, @Nullable Throwable thrown) {
+    int bytes = response instanceof ReceiveResponse ? response.getSerializedSize() : 0;
+    admission.addQueued(bytes);
+    lane.execute(
+        () -> {
+          try {
+            finished(from, response, thrown);
+          } finally {
+            admission.addQueued(-bytes);
+          }
+        });
   }
 
   private CompletableFuture<R> forward(String leaderId, long waitMs) {

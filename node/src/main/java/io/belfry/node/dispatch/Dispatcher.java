@@ -121,6 +121,7 @@ final class Dispatcher implements ChangeListener {
       polls.advance(elapsedMs);
       chores.advance(elapsedMs, elapsedMs - requestGenerationSinceMs >= REQUEST_MEMORY_MS);
     }
+    room.endTurn();
   }
 
   /** How long until {@link #advance} has something to do, unless more happens first. */

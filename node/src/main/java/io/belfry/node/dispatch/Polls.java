@@ -232,7 +232,7 @@ final class Polls {
   private void land(Line line, Waiter waiter, Offer offer, int granted) {
     line.inFlight.remove(waiter.poll.requestId());
     line.jobsInFlight -= offer.taken().size();
-    room.take(-offer.bytes());
+    room.land(offer.bytes());
     woken.add(line);
     Window window = offer.window();
     if (window != null) {

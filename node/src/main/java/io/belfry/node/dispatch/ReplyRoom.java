@@ -15,6 +15,7 @@ final class ReplyRoom {
 
   private final BooleanSupplier consumersKeepUp;
   private long inFlightBytes;
+  private long landedBytes;
 
   ReplyRoom(BooleanSupplier consumersKeepUp) {
     this.consumersKeepUp = consumersKeepUp;
@@ -30,8 +31,19 @@ final class ReplyRoom {
     return isAmple() ? LeaseLimits.REPLY_BYTES : ALWAYS_BYTES;
   }
 
-  /** Takes room for a lease on its way, or with a negative number gives it back. */
+  /** Takes room for a lease on its way. */
   void take(long bytes) {
     inFlightBytes += bytes;
+  }
+
+  /** A lease has its reply. The API counts that only once the turn is over, so the room stays. */
+  void land(long bytes) {
+    landedBytes += bytes;
+  }
+
+  /** Nothing more is proposed until the API has the replies that have landed. */
+  void endTurn() {
+    inFlightBytes -= landedBytes;
+    landedBytes = 0;
   }
 }

@@ -122,9 +122,12 @@ class AdmissionTest {
             .addDeliveries(Delivery.newBuilder().setJob(job).setReceipt(RECEIPT))
             .build();
 
+    // The lane hangs its callback on the answer just after it has asked.
+    await().until(() -> first.answer().getNumberOfDependents() > 0);
     first.answer().complete(large);
 
-    await().until(() -> !node.consumersKeepUp.getAsBoolean());
+    assertThat(node.consumersKeepUp.getAsBoolean()).as("before the lane has the reply").isFalse();
+    await().until(() -> node.gauge("api.bytes.unsent") > 0);
     assertExhausted(node.stub().receive(POLL), "replies that clients have not read");
     second.answer().complete(large);
     assertThat(status(admittedEarlier).getCode()).isEqualTo(Code.UNAVAILABLE);

@@ -237,6 +237,22 @@ class DispatcherTest {
     assertThat(answers).allMatch(answer -> answer.deliveries.size() == 1);
   }
 
+  @Test
+  void repliesKeepTheirRoomUntilTheTurnThatHandsThemOverHasEnded() {
+    for (int i = 0; i < 40; i++) {
+      rig.commit(schedule("large", megabyteJob("j" + i)));
+      rig.poll(new Poll("large", 1, 60_000, 0, ""));
+    }
+    while (!rig.proposals.isEmpty()) {
+      Rig.Proposal lease = rig.proposals.remove();
+      lease.onReply().accept(rig.commit(lease.command()));
+    }
+
+    rig.dispatcher.advance();
+
+    assertThat(rig.proposals).isEmpty();
+  }
+
   private static Schedule.Item.Builder megabyteJob(String id) {
     return job(id, 0).setBody(Body.newBuilder().setPayload(ByteString.copyFrom(new byte[1 << 20])));
   }

@@ -246,13 +246,17 @@ class ScaleTest {
       unread.get(i).sendMessage(poll);
       unread.get(i).halfClose();
     }
-    q.assertNothingDue();
-    q.configure(settings().setPaused(false));
-    TestQueue atLeader = q.through(cluster.awaitLeader());
-    eventually()
-        .until(
-            () -> atLeader.page(q.listing().setIdPrefix(ids.get(99))).getJobs(0).getAttempts() > 0);
-    unread.forEach(call -> call.cancel("the consumer is gone", null));
+    try {
+      q.assertNothingDue();
+      q.configure(settings().setPaused(false));
+      TestQueue atLeader = q.through(cluster.awaitLeader());
+      eventually()
+          .until(
+              () -> atLeader.page(q.listing().setIdPrefix(ids.get(99))).getJobs(0).getAttempts() > 0);
+    } finally {
+      // Or the follower would refuse the polls of every later test.
+      unread.forEach(call -> call.cancel("the consumer is gone", null));
+    }
 
     Set<String> done = ConcurrentHashMap.newKeySet();
     try (Crowd consumers = new Crowd()) {
