@@ -9,6 +9,6 @@ find_java
 build "$target/belfry-bench.jar" bench testkit client/core node proto
 build_node
 read -r -a options <<<"${BENCH_JAVA_OPTS:-}"
-exec "${JAVA[@]}" -Xms1g -Xmx1g -XX:+UseParallelGC -XX:+ExitOnOutOfMemoryError \
+exec "${JAVA[@]}" -Xms1g -Xmx1g -XX:+UseSerialGC -XX:+UseTransparentHugePages -XX:+ExitOnOutOfMemoryError \
   "-Dbelfry.root=$BELFRY_HOME" ${options[@]+"${options[@]}"} \
   -cp "$target/belfry-bench.jar:$(<"$target/classpath")" io.belfry.bench.Main "$@"

@@ -1,8 +1,7 @@
 package io.belfry.bench;
 
-import static java.util.stream.Collectors.joining;
-
 import com.google.common.base.Throwables;
+import com.google.common.collect.ListMultimap;
 import io.belfry.bench.driver.Deployment;
 import io.belfry.bench.driver.Site;
 import io.belfry.bench.driver.Subject;
@@ -23,10 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 
-/**
- * One run of the command. Each round of each system gets fresh servers, and the systems take turns
- * within a round, so that a machine whose speed wanders treats them alike.
- */
+/** One run of the command. Each system in turn gets fresh servers for each workload. */
 final class Run {
   private final Options options;
   private final List<Subject> subjects;
@@ -56,22 +52,20 @@ final class Run {
     err.println("The servers' logs are in " + directory);
   }
 
-  /** Runs all rounds of a workload. A round that fails gives no figures, and the others go on. */
+  /** Runs a workload on each system. One that fails gives no figures, and the others go on. */
   void measure(Workload workload) throws IOException {
-    for (int round = 1; round <= options.rounds(workload); round++) {
-      for (Subject subject : subjects.stream().filter(workload::suits).toList()) {
-        String name = workload + "-" + subject + "-" + round;
-        Consumer<String> progress =
-            text -> err.printf("%tT %s: %s%n", LocalTime.now(ZoneId.systemDefault()), name, text);
-        try {
-          progress.accept("starting");
-          runRound(workload, subject, Files.createDirectory(directory.resolve(name)), progress);
-        } catch (Exception e) {
-          progress.accept("FAILED: " + Throwables.getStackTraceAsString(e));
-          failures.add("FAILED " + name + ": " + Throwables.getRootCause(e));
-        }
-        writeCsv();
+    for (Subject subject : subjects.stream().filter(workload::suits).toList()) {
+      String name = workload + "-" + subject;
+      Consumer<String> progress =
+          text -> err.printf("%tT %s: %s%n", LocalTime.now(ZoneId.systemDefault()), name, text);
+      try {
+        progress.accept("starting");
+        runRounds(workload, subject, Files.createDirectory(directory.resolve(name)), progress);
+      } catch (Exception e) {
+        progress.accept("FAILED: " + Throwables.getStackTraceAsString(e));
+        failures.add("FAILED " + name + ": " + Throwables.getRootCause(e));
       }
+      writeCsv();
     }
   }
 
@@ -104,30 +98,29 @@ final class Run {
     return lines;
   }
 
-  private void runRound(Workload workload, Subject subject, Path place, Consumer<String> progress)
+  private void runRounds(Workload workload, Subject subject, Path place, Consumer<String> progress)
       throws Exception {
     if (workload == Workload.TIMERS) {
-      TimerComparison.run(workload.toString(), options.scale, place.resolve("jmh.log"), results);
+      for (int round = 1; round <= options.rounds(workload); round++) {
+        TimerComparison.run(
+            workload.toString(), options.scale, place.resolve("jmh-" + round + ".log"), results);
+      }
       return;
     }
-    Map<String, Double> figures;
+    ListMultimap<String, Double> figures;
     try (Deployment servers = workload.layOut(subject, new Site(checkout, place, environment))) {
       // Ctrl-C must not leave gigabytes of data behind.
       Thread cleanUp = new Thread(() -> destroy(servers));
       Runtime.getRuntime().addShutdownHook(cleanUp);
       try {
         servers.start();
-        figures = workload.run(subject, servers, options.scale, progress);
+        figures = workload.run(subject, servers, options.scale, options.rounds(workload), progress);
       } finally {
         Runtime.getRuntime().removeShutdownHook(cleanUp);
       }
     }
     figures.forEach(
         (metric, value) -> results.add(workload.toString(), subject.toString(), metric, value));
-    progress.accept(
-        figures.entrySet().stream()
-            .map(figure -> figure.getKey() + "=" + Results.number(figure.getValue()))
-            .collect(joining(" ")));
   }
 
   private static void destroy(Deployment servers) {

@@ -128,6 +128,8 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAnyPackage(packages("wheel", "model", "store", "engine"))
+        // Its secret decides only where in a table an id lies.
+        .and().doNotHaveSimpleName("IdHash")
         .should()
         .dependOnClassesThat(
             belongToAnyOf(

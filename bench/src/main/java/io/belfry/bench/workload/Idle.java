@@ -13,9 +13,12 @@ final class Idle {
       traffic.consume(trial.driver());
       // The warm-up leaves jobs to sweep and files to compact.
       Traffic.parkUntil(System.nanoTime() + trial.scaledNanos(45));
-      CpuMeter cpu = new CpuMeter(trial);
-      Traffic.parkUntil(System.nanoTime() + trial.scaledNanos(30));
-      cpu.recordPercentOfACore();
+      trial.eachRound(
+          () -> {
+            CpuMeter cpu = new CpuMeter(trial);
+            Traffic.parkUntil(System.nanoTime() + trial.scaledNanos(30));
+            cpu.recordPercentOfACore();
+          });
       traffic.finish();
     }
     pending.check();

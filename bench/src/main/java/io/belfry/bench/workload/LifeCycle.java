@@ -28,12 +28,12 @@ final class LifeCycle {
     }
   }
 
-  static void warmUp(Trial trial) throws Exception {
+  static void warmUp(Trial trial, int seconds) throws Exception {
     trial.progress.accept("warming up");
     Driver queue = trial.driver();
     try (Traffic traffic = new Traffic()) {
       traffic.consume(queue);
-      drive(traffic, number -> queue, 1, trial.scaledNanos(20));
+      drive(traffic, number -> queue, 1, trial.scaledNanos(seconds));
     }
     trial.expectUnfinished(0);
   }

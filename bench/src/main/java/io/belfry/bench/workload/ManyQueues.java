@@ -19,9 +19,6 @@ final class ManyQueues {
 
   static void run(Trial trial) throws Exception {
     int consumers = trial.scaled(1_000);
-    double oneQueue = rate(trial, List.of(trial.driver()), consumers, RUN_OF_JOBS);
-    trial.expectUnfinished(0);
-
     List<String> names = IntStream.range(0, trial.scaled(10_000)).mapToObj(n -> "q" + n).toList();
     List<Driver> queues = trial.cluster().queues(names);
     Backlog pending = new Backlog(trial, Backlog.FAR, Job.USUAL_BYTES);
@@ -30,17 +27,20 @@ final class ManyQueues {
     }
     pending.awaitAnswers();
     List<Driver> consumed = queues.subList(0, consumers);
-    double inRuns = rate(trial, consumed, consumers, RUN_OF_JOBS);
-    double scattered = rate(trial, consumed, consumers, 1);
+    trial.eachRound(
+        () -> {
+          trial.record(
+              "jobs_per_s_one_queue", rate(trial, List.of(trial.driver()), consumers, RUN_OF_JOBS));
+          trial.record("jobs_per_s", rate(trial, consumed, consumers, RUN_OF_JOBS));
+          trial.record("scattered_jobs_per_s", rate(trial, consumed, consumers, 1));
+        });
+    trial.expectUnfinished(0);
     for (Driver queue : queues) {
       checkState(queue.unfinished() == 1, "a queue does not hold just its one pending job");
     }
 
-    trial.record("jobs_per_s_one_queue", oneQueue);
-    trial.record("jobs_per_s", inRuns);
-    trial.record("jobs_per_s_ratio", inRuns / oneQueue);
-    trial.record("scattered_jobs_per_s", scattered);
-    trial.record("scattered_jobs_per_s_ratio", scattered / oneQueue);
+    trial.recordRatio("jobs_per_s", "jobs_per_s_one_queue");
+    trial.recordRatio("scattered_jobs_per_s", "jobs_per_s_one_queue");
   }
 
   private static double rate(Trial trial, List<Driver> queues, int consumers, int run)
@@ -51,7 +51,7 @@ final class ManyQueues {
         traffic.addConsumer(queues.get(i % queues.size()), RUN_OF_JOBS);
       }
       return LifeCycle.drive(
-          traffic, number -> queues.get(number / run % queues.size()), 1, trial.scaledNanos(30));
+          traffic, number -> queues.get(number / run % queues.size()), 1, trial.scaledNanos(20));
     }
   }
 }

@@ -17,16 +17,19 @@ final class Orders {
     Backlog orders = new Backlog(trial, Duration.ofMinutes(30), Job.USUAL_BYTES);
     double fillRate = orders.growTo(trial.scaled(1_000_000));
     // The warm-up has no cancels in it.
-    place(trial, orders, trial.scaled(100_000), 0);
-
-    CpuMeter cpu = new CpuMeter(trial);
-    long startNanos = System.nanoTime();
-    int placed = place(trial, orders, trial.scaled(1_000_000), trial.scaledNanos(30));
-    trial.record("jobs_per_s", placed / Trial.secondsSince(startNanos));
-    cpu.recordPerMillion(placed);
+    place(trial, orders, 0, trial.scaledNanos(10));
     trial.record("fill_jobs_per_s", fillRate);
-    trial.recordLatency("cancel_", orders.cancelSample());
-    orders.check();
+
+    trial.eachRound(
+        () -> {
+          CpuMeter cpu = new CpuMeter(trial);
+          long startNanos = System.nanoTime();
+          int placed = place(trial, orders, trial.scaled(1_000_000), trial.scaledNanos(30));
+          trial.record("jobs_per_s", placed / Trial.secondsSince(startNanos));
+          cpu.recordPerMillion(placed);
+          trial.recordLatency("cancel_", orders.cancelSample());
+          orders.check();
+        });
   }
 
   /** Places orders until both the count and the time are reached, and returns how many. */

@@ -11,10 +11,14 @@ final class Single {
     Backlog jobs = new Backlog(trial, Backlog.FAR, Job.USUAL_BYTES);
     // The warm-up makes few and large requests, which leaves the path of a lone call cold.
     timeCalls(trial, jobs);
-    CpuMeter cpu = new CpuMeter(trial);
-    Histogram micros = timeCalls(trial, jobs);
-    trial.recordLatency("", micros);
-    cpu.recordPerMillion(micros.getTotalCount());
+    timeCalls(trial, jobs);
+    trial.eachRound(
+        () -> {
+          CpuMeter cpu = new CpuMeter(trial);
+          Histogram micros = timeCalls(trial, jobs);
+          trial.recordLatency("", micros);
+          cpu.recordPerMillion(micros.getTotalCount());
+        });
     jobs.check();
   }
 

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One stretch of load: jobs that are scheduled, and consumer threads that receive and ack them. */
 final class Traffic implements AutoCloseable {
-  /** With two, one receives while the other acks. */
-  private static final int USUAL_CONSUMERS = 2;
+  /** Each takes two round trips for a window of jobs, so two would only just match the producer. */
+  private static final int USUAL_CONSUMERS = 4;
 
   private static final int PACED_JOBS_PER_SECOND = 1_000;
   private static final Duration GIVE_UP = Duration.ofMinutes(1);

@@ -2,32 +2,61 @@ package io.belfry.bench.workload;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.MultimapBuilder;
+import com.google.common.math.Quantiles;
 import io.belfry.bench.driver.BelfryCluster;
 import io.belfry.bench.driver.Deployment;
 import io.belfry.bench.driver.Driver;
 import io.belfry.bench.driver.Server;
 import io.belfry.bench.driver.Subject;
+import io.belfry.bench.report.Results;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.HdrHistogram.Histogram;
 
-/** One round of one workload on fresh servers, and the figures that it yields. */
+/** All rounds of one workload on one set of servers, and the figures that they yield. */
 final class Trial {
   private static final Duration COUNT_TIMEOUT = Duration.ofSeconds(10);
 
   final Subject subject;
   final Deployment deployment;
   final Consumer<String> progress;
-  final Map<String, Double> figures = new LinkedHashMap<>();
+  final ListMultimap<String, Double> figures =
+      MultimapBuilder.linkedHashKeys().arrayListValues().build();
+  private final List<String> unreported = new ArrayList<>();
+  private final int rounds;
   private final double scale;
 
-  Trial(Subject subject, Deployment deployment, double scale, Consumer<String> progress) {
+  Trial(
+      Subject subject, Deployment deployment, double scale, int rounds, Consumer<String> progress) {
+    this.rounds = rounds;
     this.subject = subject;
     this.deployment = deployment;
     this.scale = scale;
     this.progress = progress;
+  }
+
+  /** One measurement, which can be made again on the same servers. */
+  interface Round {
+    void run() throws Exception;
+  }
+
+  void eachRound(Round round) throws Exception {
+    for (int number = 1; number <= rounds; number++) {
+      round.run();
+      report("round " + number);
+    }
+  }
+
+  /** Shows the figures that were recorded since it was last called. */
+  void report(String heading) {
+    if (!unreported.isEmpty()) {
+      progress.accept(heading + ": " + String.join(" ", unreported));
+      unreported.clear();
+    }
   }
 
   Driver driver() throws Exception {
@@ -56,6 +85,14 @@ final class Trial {
   void record(String metric, double value) {
     checkState(Double.isFinite(value), "%s is %s; the run is too short", metric, value);
     figures.put(metric, value);
+    unreported.add(metric + "=" + Results.number(value));
+  }
+
+  /** Records one metric's median over another's. */
+  void recordRatio(String metric, String base) {
+    Quantiles.ScaleAndIndex median = Quantiles.median();
+    record(
+        metric + "_ratio", median.compute(figures.get(metric)) / median.compute(figures.get(base)));
   }
 
   void recordLatency(String prefix, Histogram micros) {

@@ -1,12 +1,12 @@
 package io.belfry.bench.workload;
 
+import com.google.common.collect.ListMultimap;
 import io.belfry.bench.driver.Deployment;
 import io.belfry.bench.driver.Server;
 import io.belfry.bench.driver.Site;
 import io.belfry.bench.driver.Subject;
 import java.io.IOException;
 import java.util.Locale;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /** The workloads. docs/performance.md describes each. */
@@ -44,31 +44,43 @@ public enum Workload {
     return subject.layOut(site, this == HUNDRED_MILLION ? 1 : 3);
   }
 
-  /** Runs one round on servers that have just started, and returns its figures by name. */
-  public Map<String, Double> run(
-      Subject subject, Deployment deployment, double scale, Consumer<String> progress)
+  /**
+   * Warms up servers that have just started, runs the rounds, and returns their figures by name.
+   */
+  public ListMultimap<String, Double> run(
+      Subject subject, Deployment deployment, double scale, int rounds, Consumer<String> progress)
       throws Exception {
-    Trial trial = new Trial(subject, deployment, scale, progress);
-    LifeCycle.warmUp(trial);
+    Trial trial = new Trial(subject, deployment, scale, rounds, progress);
+    LifeCycle.warmUp(trial, warmUpSeconds(subject));
     switch (this) {
-      case LIFE_CYCLE -> LifeCycle.run(trial);
+      case LIFE_CYCLE -> trial.eachRound(() -> LifeCycle.run(trial));
       case ORDERS -> Orders.run(trial);
-      case HERD -> Herd.run(trial);
-      case LATENESS -> Lateness.run(trial);
+      case HERD -> trial.eachRound(() -> Herd.run(trial));
+      case LATENESS -> trial.eachRound(() -> Lateness.run(trial));
       case SINGLE -> Single.run(trial);
       case TEN_MILLION -> LargeBacklog.tenMillion(trial);
       case HUNDRED_MILLION -> LargeBacklog.hundredMillion(trial);
-      case FAILOVER -> Failover.run(trial);
+      case FAILOVER -> trial.eachRound(() -> Failover.run(trial));
       case MANY_QUEUES -> ManyQueues.run(trial);
-      case OVERLOAD -> Overload.run(trial);
+      case OVERLOAD -> trial.eachRound(() -> Overload.run(trial));
       case IDLE -> Idle.run(trial);
-      case SOAK -> Soak.run(trial);
+      case SOAK -> trial.eachRound(() -> Soak.run(trial));
       case TIMERS -> throw new IllegalStateException("JMH runs " + this);
     }
     trial.record(
         "peak_resident_mib",
         deployment.nodes().stream().mapToDouble(Server::peakResidentMib).max().orElseThrow());
+    trial.report("in all");
     return trial.figures;
+  }
+
+  /**
+   * Belfry's nodes are JVMs, whose compilers take about a minute to catch up when they share two
+   * cores with the load. That is in vain where the workload restarts them.
+   */
+  private int warmUpSeconds(Subject subject) {
+    boolean compiles = subject == Subject.BELFRY && this != HERD && this != FAILOVER && !isLong();
+    return compiles ? 60 : 15;
   }
 
   /** Its name in options and reports. */

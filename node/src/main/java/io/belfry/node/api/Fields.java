@@ -11,6 +11,9 @@ final class Fields {
 
   /** A queue name, an id, a prefix of one, or the name of a part. */
   static String name(String field, String value) {
+    if (isPlainName(value)) {
+      return value;
+    }
     if (value.isEmpty()) {
       throw Failure.invalid(field + " is empty; it takes 1 to " + Limits.MAX_NAME_BYTES + " bytes");
     }
@@ -23,6 +26,17 @@ final class Fields {
       }
     }
     return value;
+  }
+
+  /** Whether it is a name in printable ASCII, as nearly all are. That takes only one pass. */
+  static boolean isPlainName(String value) {
+    for (int i = 0; i < value.length(); i++) {
+      char c = value.charAt(i);
+      if (c < ' ' || c > '~') {
+        return false;
+      }
+    }
+    return !value.isEmpty() && value.length() <= Limits.MAX_NAME_BYTES;
   }
 
   static String requestId(String value) {

@@ -73,7 +73,8 @@ final class Gateway {
             }
           };
       RoutedCall<Q, R> call =
-          new RoutedCall<>(lane, leadership, admission, operation, request, plan, caller, onUndelivered);
+          new RoutedCall<>(
+              lane, leadership, admission, operation, request, plan, caller, onUndelivered);
       call.start(admission.admit(plan, reserved));
       return call::cancel;
     } catch (RuntimeException e) {

@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Checks and translates the calls that create, move and cancel jobs. Any thread may call it. */
 final class ProducerCalls {
@@ -48,7 +49,7 @@ final class ProducerCalls {
         };
     return write.plan(
         () -> write.commandOrRefusal(OperationCase.SCHEDULE, fill),
-        reply -> reply.getSchedule().getResults(0));
+        reply -> ScheduleAnswers.of(List.of(job), reply.getSchedule()).getResults(0));
   }
 
   Plan<ScheduleBatchResponse> scheduleBatch(ScheduleBatchRequest request) {
@@ -80,7 +81,8 @@ final class ProducerCalls {
           command.setScheduleBatch(batchAt(jobs, time.wallMs()));
         };
     return write.plan(
-        () -> write.commandOrRefusal(OperationCase.SCHEDULE_BATCH, fill), Reply::getSchedule);
+        () -> write.commandOrRefusal(OperationCase.SCHEDULE_BATCH, fill),
+        reply -> ScheduleAnswers.of(jobs, reply.getSchedule()));
   }
 
   Plan<RescheduleResponse> reschedule(RescheduleRequest request) {
@@ -116,7 +118,8 @@ final class ProducerCalls {
     }
     Fields.entries("ids", request.getIdsCount());
     for (String id : request.getIdsList()) {
-      cancel.addIds(Fields.name("ids[" + cancel.getIdsCount() + "]", id));
+      cancel.addIds(
+          Fields.isPlainName(id) ? id : Fields.name("ids[" + cancel.getIdsCount() + "]", id));
     }
     Write write = new Write(consensus, queue, request.getRequestId(), request);
     Plan<CancelResponse> plan =
@@ -155,8 +158,9 @@ final class ProducerCalls {
   private static Schedule batchAt(List<NewJob> jobs, long nowMs) {
     Schedule.Builder batch = Schedule.newBuilder();
     try {
+      Supplier<String> path = () -> "jobs[" + batch.getItemsCount() + "].";
       for (NewJob job : jobs) {
-        batch.addItems(job.at(nowMs, () -> "jobs[" + batch.getItemsCount() + "]."));
+        batch.addItems(job.at(nowMs, path));
       }
     } catch (Failure e) {
       throw e.within("jobs[" + batch.getItemsCount() + "]");

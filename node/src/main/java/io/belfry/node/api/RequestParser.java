@@ -7,6 +7,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.DiscardUnknownFieldsParser;
 import com.google.protobuf.Message;
 import com.google.protobuf.Parser;
+import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
 import io.grpc.KnownLength;
 import io.grpc.MethodDescriptor;
@@ -74,7 +75,12 @@ final class RequestParser<Q extends Message> {
 
   Q parse(byte[] bytes) {
     try {
-      return parser.parseFrom(bytes);
+      // Payloads stay in the request's bytes, which are held no longer than they are.
+      CodedInputStream in = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
+      in.enableAliasing(true);
+      Q request = parser.parseFrom(in);
+      in.checkLastTagWas(0);
+      return request;
     } catch (IOException e) {
       throw malformed(e);
     }

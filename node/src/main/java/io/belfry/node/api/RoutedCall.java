@@ -1,13 +1,12 @@
 package io.belfry.node.api;
 
-import io.belfry.v1.ReceiveResponse;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.protobuf.Message;
 import io.belfry.node.raft.Cluster;
+import io.belfry.v1.ReceiveResponse;
 import io.grpc.CallOptions;
 import io.grpc.Deadline;
 import io.grpc.Status;

@@ -65,7 +65,7 @@ final class Dispatcher implements ChangeListener {
     this.time = time;
     this.log = log;
     this.engine = new Engine(store, this);
-    this.windows = new Windows(store, maxTimers, time.wallMs(), /* countsReady= */ false, null);
+    this.windows = new Windows(store, maxTimers, time.wallMs(), /* leads= */ false, null);
     this.requestGenerationSinceMs = elapsedMs();
   }
 
@@ -201,7 +201,7 @@ final class Dispatcher implements ChangeListener {
 
   private void rebuild() {
     boolean leading = polls != null;
-    windows = new Windows(store, maxTimers, time.wallMs(), /* countsReady= */ leading, windows);
+    windows = new Windows(store, maxTimers, time.wallMs(), /* leads= */ leading, windows);
     chores = leading ? new Chores(store, windows, log, leadingSinceMs + LEASE_GRACE_MS) : null;
   }
 

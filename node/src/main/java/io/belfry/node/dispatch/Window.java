@@ -5,6 +5,7 @@ import com.google.common.math.LongMath;
 import io.belfry.node.model.IdMap;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
+import io.belfry.node.model.Records;
 import io.belfry.node.model.TimeKey;
 import io.belfry.node.store.StoredQueue;
 import java.util.ArrayList;
@@ -30,6 +31,12 @@ final class Window {
 
   /** A window that nothing due has left for this long has no consumer. */
   private static final long IDLE_MS = 1_000;
+
+  /** Nearly every lease is settled long before its end, so the later ones never need a timer. */
+  private static final int FEW_LEASES = 256;
+
+  /** How long a follower rests after a page that it took from memory, which spared it no reads. */
+  private static final long FOLLOWER_REST_MS = 1_000;
 
   /** One job's timer. */
   final class Timer extends Alarm implements Comparable<Timer> {
@@ -69,6 +76,7 @@ final class Window {
   /** How far ahead a load looks. It grows while loads find nothing, to bound tombstone scans. */
   private long reachMs = HORIZON_MS;
 
+  private long restUntilMs = Long.MIN_VALUE;
   private long lastActiveMs = Long.MIN_VALUE;
   private int takenCount;
   private long weight;
@@ -87,7 +95,7 @@ final class Window {
   void add(JobRecord job) {
     TimeKey key = TimeKey.of(job);
     if (key.isBefore(edge)) {
-      if (key.timeMs() - HORIZON_MS > owner.nowMs() && latest.isBefore(key)) {
+      if (latest.isBefore(key) && (key.timeMs() - HORIZON_MS > owner.nowMs() || isFull())) {
         edge = key;
       } else {
         hold(job, key);
@@ -100,7 +108,8 @@ final class Window {
   }
 
   void remove(JobRecord job) {
-    Timer timer = timers.get(job.getId());
+    TimeKey key = TimeKey.of(job);
+    Timer timer = takenCount > 0 || key.isBefore(edge) ? timers.get(job.getId()) : null;
     if (timer != null) {
       if (!timer.isSet()) {
         lastActiveMs = owner.nowMs();
@@ -108,7 +117,7 @@ final class Window {
       drop(timer);
     }
     if (readyCount != null) {
-      readyCount.adjust(TimeKey.of(job), -1);
+      readyCount.adjust(key, -1);
     }
     plan();
   }
@@ -228,6 +237,7 @@ final class Window {
     edge = TimeKey.at(untilMs);
     reachMs = page.isEmpty() ? LongMath.saturatedMultiply(reachMs, 16) : HORIZON_MS;
     long loaded = 0;
+    boolean anyFromDisk = false;
     for (JobRecord job : page) {
       if (loaded >= maxWeight) {
         edge = TimeKey.of(job);
@@ -236,8 +246,11 @@ final class Window {
       loaded += weigh(job);
       if (!timers.contains(job.getId())) {
         hold(job, TimeKey.of(job));
-        owner.jobs().expect(queue, job);
+        anyFromDisk |= owner.jobs().expect(queue, job);
       }
+    }
+    if (!owner.leads() && loaded >= maxWeight && !anyFromDisk) {
+      restUntilMs = owner.nowMs() + FOLLOWER_REST_MS;
     }
     if (timers.size() == queue.count(lane)) {
       edge = TimeKey.LAST;
@@ -247,13 +260,21 @@ final class Window {
 
   private void plan() {
     if (wantsPage()) {
-      owner.set(pageAlarm, LongMath.saturatedSubtract(edge.timeMs(), LOOKAHEAD_MS));
+      owner.set(
+          pageAlarm,
+          Math.max(restUntilMs, LongMath.saturatedSubtract(edge.timeMs(), LOOKAHEAD_MS)));
     } else {
       owner.clear(pageAlarm);
     }
     if (readyCount != null) {
       readyCount.plan();
     }
+  }
+
+  /** Timers that wait for long are work for the garbage collector, and the store's jobs are not. */
+  private boolean isFull() {
+    int room = lane == Lane.LANE_LEASED ? FEW_LEASES : 2 * owner.maxPageSize();
+    return timers.size() - takenCount >= room;
   }
 
   private boolean wantsPage() {
@@ -301,6 +322,6 @@ final class Window {
 
   /** A job with a long id or cron expression counts as several, so that the budget bounds bytes. */
   private static int weigh(JobRecord job) {
-    return 1 + job.getSerializedSize() / 128;
+    return 1 + Records.heapBytes(job) / 320;
   }
 }

@@ -28,7 +28,7 @@ final class Windows {
 
   private final Store store;
   private final int maxTimers;
-  private final boolean countsReady;
+  private final boolean leads;
   private final TimingWheel<Alarm> wheel;
   private final Map<StoredQueue, Window> waiting = new HashMap<>();
   private final Map<StoredQueue, Window> leased = new HashMap<>();
@@ -42,10 +42,10 @@ final class Windows {
    *
    * @param previous windows on the same store, which know where each lane's tombstones end
    */
-  Windows(Store store, int maxTimers, long nowMs, boolean countsReady, @Nullable Windows previous) {
+  Windows(Store store, int maxTimers, long nowMs, boolean leads, @Nullable Windows previous) {
     this.store = store;
     this.maxTimers = maxTimers;
-    this.countsReady = countsReady;
+    this.leads = leads;
     this.wheel = new TimingWheel<>(nowMs);
     for (StoredQueue queue : store.queues().after("")) {
       for (Lane lane : List.of(Lane.LANE_WAITING, Lane.LANE_LEASED)) {
@@ -133,6 +133,10 @@ final class Windows {
     wheel.clear(alarm);
   }
 
+  boolean leads() {
+    return leads;
+  }
+
   JobTable jobs() {
     return store.jobs();
   }
@@ -171,7 +175,7 @@ final class Windows {
   }
 
   private Window open(StoredQueue queue, Lane lane, TimeKey edge) {
-    Window window = new Window(this, queue, lane, edge, countsReady && lane == Lane.LANE_WAITING);
+    Window window = new Window(this, queue, lane, edge, leads && lane == Lane.LANE_WAITING);
     windowsOf(lane).put(queue, window);
     return window;
   }

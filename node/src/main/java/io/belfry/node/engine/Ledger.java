@@ -80,19 +80,21 @@ final class Ledger {
   }
 
   void finish(StoredQueue queue, JobRecord job, boolean cancelled, Moment time) {
+    JobRecord.Builder kept =
+        JobRecord.newBuilder()
+            .setDueTimeMs(job.getDueTimeMs())
+            .setCreateTimeMs(job.getCreateTimeMs())
+            .setAttempts(job.getAttempts())
+            .setFence(job.getFence())
+            .setDelivered(job.getDelivered());
+    if (job.hasSeries()) {
+      kept.setSeries(job.getSeries());
+    }
+    if (job.hasGathering()) {
+      kept.setGathering(job.getGathering());
+    }
     FinishedRecord.Builder record =
-        FinishedRecord.newBuilder()
-            .setCancelled(cancelled)
-            .setJob(
-                job.toBuilder()
-                    .clearId()
-                    .clearLane()
-                    .clearSequence()
-                    .clearSerial()
-                    .clearVersion()
-                    .clearLeaseEndTimeMs()
-                    .clearPayloadBytes()
-                    .clearNotesBytes());
+        FinishedRecord.newBuilder().setCancelled(cancelled).setJob(kept.build());
     if (job.getNotesBytes() > 0) {
       record.setNotes(store.jobs().notes(queue, job));
     }

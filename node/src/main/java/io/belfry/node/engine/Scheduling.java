@@ -7,18 +7,20 @@ import io.belfry.node.model.Notes;
 import io.belfry.node.model.Reply;
 import io.belfry.node.model.Reschedule;
 import io.belfry.node.model.Schedule;
+import io.belfry.node.model.Scheduled;
 import io.belfry.node.model.Series;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
+import io.belfry.v1.JobState;
 import io.belfry.v1.RescheduleResponse;
-import io.belfry.v1.ScheduleBatchResponse;
-import io.belfry.v1.ScheduleResponse;
 import io.belfry.v1.ScheduleResponse.Outcome;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Schedule and Reschedule. */
 final class Scheduling {
+  private record Result(Outcome outcome, long dueTimeMs, JobState state, JobState previousState) {}
+
   private final Store store;
   private final Ledger ledger;
   private final QueueAdmin queues;
@@ -40,11 +42,21 @@ final class Scheduling {
     if (queue == null) {
       return Refusals.tooManyQueues();
     }
-    ScheduleBatchResponse.Builder response = ScheduleBatchResponse.newBuilder();
+    Scheduled.Builder answer = Scheduled.newBuilder();
+    long lastDueTimeMs = 0;
     for (Schedule.Item item : command.getItemsList()) {
-      response.addResults(schedule(queue, item, time).setId(item.getId()).build());
+      Result result = schedule(queue, item, time);
+      answer
+          .addOutcomes(result.outcome().getNumber())
+          .addDueTimeStepsMs(result.dueTimeMs() - lastDueTimeMs)
+          .addStates(result.state().getNumber())
+          .addPreviousStates(result.previousState().getNumber());
+      if (item.getGeneratedId()) {
+        answer.addGeneratedIds(item.getId());
+      }
+      lastDueTimeMs = result.dueTimeMs();
     }
-    return Reply.newBuilder().setSchedule(response).build();
+    return Reply.newBuilder().setSchedule(answer).build();
   }
 
   /** Whether the item leaves a job as it is, or updates a series that goes on. */
@@ -65,13 +77,16 @@ final class Scheduling {
                 || occurrenceStands(existing, time)));
   }
 
-  private ScheduleResponse.Builder schedule(StoredQueue queue, Schedule.Item item, Moment time) {
+  private Result schedule(StoredQueue queue, Schedule.Item item, Moment time) {
     JobRecord existing = ledger.find(queue, item.getId());
     if (existing == null) {
       FinishedRecord finished = item.getOnce() ? ledger.findFinished(queue, item.getId()) : null;
       if (finished != null) {
-        return result(Outcome.OUTCOME_EXISTS, finished.getJob(), time)
-            .setState(Views.state(finished));
+        return new Result(
+            Outcome.OUTCOME_EXISTS,
+            finished.getJob().getDueTimeMs(),
+            Views.state(finished),
+            JobState.JOB_STATE_UNSPECIFIED);
       }
       ledger.report(JobEvent.SCHEDULED);
       return result(Outcome.OUTCOME_CREATED, create(queue, null, item, time), time);
@@ -84,8 +99,11 @@ final class Scheduling {
         existing.hasSeries() && item.hasRule()
             ? updateSeries(queue, existing, item, time)
             : create(queue, existing, item, time);
-    return result(Outcome.OUTCOME_REPLACED, job, time)
-        .setPreviousState(Views.state(existing, time.nowMs()));
+    return new Result(
+        Outcome.OUTCOME_REPLACED,
+        job.getDueTimeMs(),
+        Views.state(job, time.nowMs()),
+        Views.state(existing, time.nowMs()));
   }
 
   private JobRecord create(
@@ -167,11 +185,12 @@ final class Scheduling {
         .build();
   }
 
-  private static ScheduleResponse.Builder result(Outcome outcome, JobRecord job, Moment time) {
-    return ScheduleResponse.newBuilder()
-        .setOutcome(outcome)
-        .setDueTime(Views.timestamp(job.getDueTimeMs()))
-        .setState(Views.state(job, time.nowMs()));
+  private static Result result(Outcome outcome, JobRecord job, Moment time) {
+    return new Result(
+        outcome,
+        job.getDueTimeMs(),
+        Views.state(job, time.nowMs()),
+        JobState.JOB_STATE_UNSPECIFIED);
   }
 
   Reply reschedule(@Nullable StoredQueue queue, Reschedule command, Moment time) {

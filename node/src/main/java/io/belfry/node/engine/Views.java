@@ -155,7 +155,7 @@ public final class Views {
     return finished.getCancelled() ? JobState.JOB_STATE_CANCELLED : JobState.JOB_STATE_DONE;
   }
 
-  static Timestamp timestamp(long timeMs) {
+  public static Timestamp timestamp(long timeMs) {
     return Timestamp.newBuilder()
         .setSeconds(Math.floorDiv(timeMs, 1000))
         .setNanos(Math.floorMod(timeMs, 1000) * 1_000_000)

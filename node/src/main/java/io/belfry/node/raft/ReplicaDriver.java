@@ -14,11 +14,14 @@ import com.alipay.sofa.jraft.storage.snapshot.SnapshotReader;
 import com.alipay.sofa.jraft.storage.snapshot.SnapshotWriter;
 import com.codahale.metrics.Counter;
 import com.codahale.metrics.MetricRegistry;
+import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.UnsafeByteOperations;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
 import io.belfry.node.model.Reply;
 import io.belfry.node.model.Roster;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -103,7 +106,7 @@ final class ReplicaDriver extends StateMachineAdapter {
   private void apply(Iterator at) throws InvalidProtocolBufferException {
     Closure done = at.done();
     Proposer.Flight flight = done instanceof Proposer.Flight own ? own : null;
-    Entry entry = flight != null ? flight.entry() : Entry.parseFrom(at.getData().duplicate());
+    Entry entry = flight != null ? flight.entry() : parse(at.getData());
     checkState(
         entry.getVersion() >= 1 && entry.getVersion() <= Formats.ENTRY,
         "it has format %s, and this release reads up to %s; upgrade this node",
@@ -124,6 +127,13 @@ final class ReplicaDriver extends StateMachineAdapter {
     } else if (done != null) {
       done.run(Status.OK());
     }
+  }
+
+  /** Leaves the payloads where they lie. The store copies those that it keeps. */
+  private static Entry parse(ByteBuffer data) throws InvalidProtocolBufferException {
+    CodedInputStream in = UnsafeByteOperations.unsafeWrap(data).newCodedInput();
+    in.enableAliasing(true);
+    return Entry.parser().parseFrom(in);
   }
 
   @Override

@@ -10,7 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.Checkpoint;
 import org.rocksdb.ColumnFamilyDescriptor;
@@ -20,6 +21,7 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import org.rocksdb.Slice;
+import org.rocksdb.Status;
 import org.rocksdb.WriteBatch;
 import org.rocksdb.WriteOptions;
 
@@ -28,12 +30,13 @@ import org.rocksdb.WriteOptions;
  * may take a checkpoint. Any may read a gauge.
  */
 final class Database implements AutoCloseable {
+  private static final long SKIM_TOMBSTONES = 20_000;
+
   private final Tuning tuning;
   private final RocksDB rocks;
   private final TableFiles files;
   private final List<ColumnFamilyHandle> families;
   private final WriteOptions withoutLog = new WriteOptions().setDisableWAL(true);
-  private final WriteBatch batch = new WriteBatch();
 
   /** Held while a gauge is read, so that the native objects outlive the reading. */
   private final Object gaugeLock = new Object();
@@ -50,6 +53,35 @@ final class Database implements AutoCloseable {
 
   /** Empties the directory, and opens in it a copy of the checkpoint, or else a new database. */
   static Database open(Path directory, @Nullable Path checkpoint, long budgetBytes) {
+    Database database = openTables(directory, checkpoint, budgetBytes);
+    try {
+      if (checkpoint != null) {
+        database.writeOverlay(checkpoint.resolve(Overlay.FILE_NAME));
+      }
+      return database;
+    } catch (IOException e) {
+      database.close();
+      throw new StoreException("opening " + checkpoint, e);
+    } catch (RuntimeException e) {
+      database.close();
+      throw e;
+    }
+  }
+
+  private void writeOverlay(Path file) throws IOException {
+    Batch batch = new Batch();
+    Overlay.read(
+        file,
+        (table, key, value) -> {
+          batch.set(table, key, value);
+          if (batch.isFull()) {
+            write(batch);
+          }
+        });
+    write(batch);
+  }
+
+  private static Database openTables(Path directory, @Nullable Path checkpoint, long budgetBytes) {
     RocksDB.loadLibrary();
     Tuning tuning = new Tuning(budgetBytes);
     try {
@@ -82,6 +114,9 @@ final class Database implements AutoCloseable {
 
   private static void linkFiles(Path from, Path to) throws IOException {
     for (Path file : MoreFiles.listFiles(from)) {
+      if (file.endsWith(Overlay.FILE_NAME)) {
+        continue;
+      }
       Path target = to.resolve(file.getFileName());
       // RocksDB never changes a table file, but it may append to the others.
       if (!TableFiles.isTableFile(file) || !link(file, target)) {
@@ -116,13 +151,13 @@ final class Database implements AutoCloseable {
     }
   }
 
-  /** Shows the visitor each key and value of a range, in order, until it returns false. */
-  void scan(Table table, KeyRange range, BiPredicate<byte[], byte[]> visitor) {
+  /** Shows the visitor each row of a range, in order, until it returns false. */
+  void scan(Table table, KeyRange range, Predicate<RocksIterator> visitor) {
     try (Slice end = new Slice(range.end());
         ReadOptions options = new ReadOptions().setIterateUpperBound(end).setFillCache(false);
         RocksIterator rows = rocks.newIterator(family(table), options)) {
       rows.seek(range.start());
-      while (rows.isValid() && visitor.test(rows.key(), rows.value())) {
+      while (rows.isValid() && visitor.test(rows)) {
         rows.next();
       }
       rows.status();
@@ -131,37 +166,45 @@ final class Database implements AutoCloseable {
     }
   }
 
-  /** Adds a row, or with null its removal, to the next {@link #commit}. */
-  void stage(Table table, byte[] key, byte @Nullable [] value) {
-    try {
-      if (value == null) {
-        batch.delete(family(table), key);
-      } else {
-        batch.put(family(table), key, value);
+  /**
+   * Shows some keys from one on, and gives up at a long run of tombstones. Returns where to go on, or null at the end of the table.
+   */
+  byte @Nullable [] skimKeys(Table table, byte[] from, int limit, Consumer<byte[]> visitor) {
+    byte[] next = from;
+    try (ReadOptions options =
+            new ReadOptions().setFillCache(false).setMaxSkippableInternalKeys(SKIM_TOMBSTONES);
+        RocksIterator rows = rocks.newIterator(family(table), options)) {
+      rows.seek(from);
+      for (int count = 0; rows.isValid(); count++, rows.next()) {
+        next = rows.key();
+        if (count == limit) {
+          return next;
+        }
+        visitor.accept(next);
       }
+      rows.status();
+      return null;
+    } catch (RocksDBException e) {
+      if (e.getStatus() != null && e.getStatus().getCode() == Status.Code.Incomplete) {
+        return next;
+      }
+      throw new StoreException("scanning", e);
+    }
+  }
+
+  /** Writes a batch, and empties it. */
+  void write(Batch batch) {
+    if (batch.bytes() == 0) {
+      return;
+    }
+    try (WriteBatch encoded = new WriteBatch(batch.drain(table -> family(table).getID()))) {
+      rocks.write(withoutLog, encoded);
     } catch (RocksDBException e) {
       throw new StoreException("writing", e);
     }
   }
 
-  void stageRemoval(Table table, KeyRange range) {
-    try {
-      batch.deleteRange(family(table), range.start(), range.end());
-    } catch (RocksDBException e) {
-      throw new StoreException("writing", e);
-    }
-  }
-
-  void commit() {
-    try {
-      rocks.write(withoutLog, batch);
-      batch.clear();
-    } catch (RocksDBException e) {
-      throw new StoreException("writing", e);
-    }
-  }
-
-  /** Flushes, and links the files into a new directory. */
+  /** Flushes, and links the files into a new directory, which still lacks its {@link Overlay}. */
   void checkpoint(Path directory) {
     try (Checkpoint checkpoint = Checkpoint.create(rocks)) {
       checkpoint.createCheckpoint(directory.toString());
@@ -207,7 +250,6 @@ final class Database implements AutoCloseable {
     synchronized (gaugeLock) {
       closed = true;
     }
-    batch.close();
     withoutLog.close();
     families.forEach(ColumnFamilyHandle::close);
     rocks.close();

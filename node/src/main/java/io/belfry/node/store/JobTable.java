@@ -8,6 +8,7 @@ import io.belfry.node.model.Lane;
 import io.belfry.node.model.Notes;
 import io.belfry.node.model.TimeKey;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
@@ -27,8 +28,10 @@ public final class JobTable {
   private final Rows rows;
   private final WriteCache changes;
   private final RecordCache clean;
+  private final IdFilter ids;
 
-  JobTable(Database database, Rows rows, WriteCache changes, RecordCache clean) {
+  JobTable(Database database, Rows rows, WriteCache changes, RecordCache clean, IdFilter ids) {
+    this.ids = ids;
     this.database = database;
     this.rows = rows;
     this.changes = changes;
@@ -36,9 +39,9 @@ public final class JobTable {
   }
 
   public @Nullable JobRecord find(StoredQueue queue, String id) {
-    WriteCache.Change change = queue.changes.get(id);
-    if (change != null) {
-      return change.job;
+    long slot = changes.find(queue, id);
+    if (slot != Arena.NONE) {
+      return changes.slots.job(slot, id);
     }
     if (queue.jobsOnDisk == 0) {
       return null;
@@ -47,7 +50,7 @@ public final class JobTable {
     if (cached != null) {
       return cached;
     }
-    byte[] row = database.get(Table.IDS, Keys.id(queue.number(), id));
+    byte[] row = ids.get(Keys.id(queue.number(), id));
     return row == null ? null : Database.parse(JobRecord.parser(), row);
   }
 
@@ -89,22 +92,20 @@ public final class JobTable {
     if (job.getPayloadBytes() == 0 || job.hasGathering()) {
       return ByteString.EMPTY;
     }
-    WriteCache.Change change = queue.changes.get(job.getId());
-    if (change != null && change.payload != null) {
-      return change.payload;
-    }
-    return UnsafeByteOperations.unsafeWrap(body(queue, job, Keys.PAYLOAD_SLOT));
+    long slot = changes.find(queue, job.getId());
+    ByteString held = slot == Arena.NONE ? null : changes.slots.payload(slot);
+    return held != null
+        ? held
+        : UnsafeByteOperations.unsafeWrap(body(queue, job, Keys.PAYLOAD_SLOT));
   }
 
   public Notes notes(StoredQueue queue, JobRecord job) {
     if (job.getNotesBytes() == 0) {
       return Notes.getDefaultInstance();
     }
-    WriteCache.Change change = queue.changes.get(job.getId());
-    if (change != null && change.notes != null) {
-      return change.notes;
-    }
-    return Database.parse(Notes.parser(), body(queue, job, Keys.NOTES_SLOT));
+    long slot = changes.find(queue, job.getId());
+    Notes held = slot == Arena.NONE ? null : changes.slots.notes(slot);
+    return held != null ? held : Database.parse(Notes.parser(), body(queue, job, Keys.NOTES_SLOT));
   }
 
   /** A gathered job's part, numbered from zero in order of arrival. */
@@ -125,19 +126,18 @@ public final class JobTable {
     }
     KeyRange range =
         new KeyRange(Keys.time(queue.number(), lane, from), Keys.time(queue.number(), lane, until));
-    Predicate<JobRecord> inRange =
-        job ->
-            job.getLane() == lane
-                && !TimeKey.of(job).isBefore(from)
-                && TimeKey.of(job).isBefore(until);
-    return scan(queue, Table.TIMES, range, queue.changes.all(), inRange, BY_TIME, limit);
+    List<JobRecord> found = scan(queue, Table.TIMES, range, limit);
+    TimeKey end = found.size() == limit ? TimeKey.of(found.get(limit - 1)) : until;
+    return merge(found, queue.slots.first(lane, from, end, limit), id -> true, BY_TIME, limit);
   }
 
-  /** Keeps at hand a job, as it is now, that will be asked for soon. */
-  public void expect(StoredQueue queue, JobRecord job) {
-    if (!queue.changes.contains(job.getId())) {
+  /** Keeps at hand a job, as it is now, that will be asked for soon. False if it is at hand. */
+  public boolean expect(StoredQueue queue, JobRecord job) {
+    boolean onlyOnDisk = queue.jobsOnDisk > 0 && changes.find(queue, job.getId()) == Arena.NONE;
+    if (onlyOnDisk) {
       clean.put(queue, job);
     }
+    return onlyOnDisk;
   }
 
   /** The first jobs, in id order, whose ids have a prefix and are not before {@code fromId}. */
@@ -153,47 +153,65 @@ public final class JobTable {
         new KeyRange(
             Keys.id(queue.number(), start),
             KeyRange.withPrefix(Keys.id(queue.number(), prefix)).end());
-    Predicate<JobRecord> inRange =
-        job -> job.getId().startsWith(prefix) && Keys.compareNames(job.getId(), start) >= 0;
+    List<JobRecord> written = scan(queue, Table.IDS, range, limit);
+    String last = written.size() == limit ? written.get(limit - 1).getId() : null;
     List<JobRecord> found =
-        scan(queue, Table.IDS, range, queue.changes.mayHavePrefix(prefix), inRange, BY_ID, limit);
+        merge(
+            written,
+            queue.idOrder.withPrefix(changes.slots, queue.slots, prefix),
+            id ->
+                Keys.compareNames(id, start) >= 0
+                    && (last == null || Keys.compareNames(id, last) < 0),
+            BY_ID,
+            limit);
     if (fromFirst && found.size() == limit) {
       queue.prefixStart = new PrefixStart(prefix, found.get(0).getId());
     }
     return found;
   }
 
-  /** Merges the rows of a range with the queue's unwritten changes, which the cache bounds. */
-  private List<JobRecord> scan(
-      StoredQueue queue,
-      Table table,
-      KeyRange range,
-      Iterable<WriteCache.Change> unwritten,
-      Predicate<JobRecord> inRange,
-      Comparator<JobRecord> order,
-      int limit) {
+  /** The first jobs of a range whose rows are right. The cache bounds how many it passes over. */
+  private List<JobRecord> scan(StoredQueue queue, Table table, KeyRange range, int limit) {
     List<JobRecord> found = new ArrayList<>();
     if (queue.jobsOnDisk > 0) {
       database.scan(
           table,
           range,
-          (key, value) -> {
-            JobRecord job = Database.parse(JobRecord.parser(), value);
-            if (!queue.changes.contains(job.getId())) {
+          row -> {
+            JobRecord job = Database.parse(JobRecord.parser(), row.value());
+            if (changes.find(queue, job.getId()) == Arena.NONE) {
               found.add(job);
             }
             return found.size() < limit;
           });
     }
-    int rowCount = found.size();
-    JobRecord last = rowCount == limit ? found.get(rowCount - 1) : null;
-    for (WriteCache.Change change : unwritten) {
-      JobRecord job = change.job;
-      if (job != null && inRange.test(job) && (last == null || order.compare(job, last) < 0)) {
+    return found;
+  }
+
+  /** Adds the wanted jobs of some slots to those that a scan found, and keeps the first. */
+  private List<JobRecord> merge(
+      List<JobRecord> found,
+      long[] slots,
+      Predicate<String> isWanted,
+      Comparator<JobRecord> order,
+      int limit) {
+    int scanned = found.size();
+    // Jobs mostly come due in the order they came, so this leaves the second sort little to do.
+    Arrays.sort(slots);
+    for (long slot : slots) {
+      String id = changes.slots.id(slot);
+      JobRecord job = isWanted.test(id) ? changes.slots.job(slot, id) : null;
+      if (job != null) {
         found.add(job);
       }
     }
-    return found.size() == rowCount ? found : Ordering.from(order).leastOf(found, limit);
+    if (found.size() > 2L * limit) {
+      return Ordering.from(order).leastOf(found, limit);
+    }
+    if (found.size() > scanned) {
+      found.sort(order);
+    }
+    return found.size() > limit ? found.subList(0, limit) : found;
   }
 
   private byte[] body(StoredQueue queue, JobRecord job, int slot) {

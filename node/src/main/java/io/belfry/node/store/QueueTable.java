@@ -24,9 +24,9 @@ public final class QueueTable {
     database.scan(
         Table.CATALOG,
         KeyRange.withPrefix(Keys.queue("")),
-        (key, value) -> {
-          QueueRecord record = Database.parse(QueueRecord.parser(), value);
-          StoredQueue queue = new StoredQueue(Keys.queueName(key), record);
+        row -> {
+          QueueRecord record = Database.parse(QueueRecord.parser(), row.value());
+          StoredQueue queue = new StoredQueue(Keys.queueName(row.key()), record);
           queue.saved = record;
           queues.put(queue.name(), queue);
           return true;

@@ -1,17 +1,18 @@
 package io.belfry.node.store;
 
 import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Records;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Records that were just written or paged in, and equal their rows. It spares a lease one random
- * read for each job. A record leaves when its job changes, so the oldest is the one to evict.
+ * Records that were just paged in, and equal their rows. It spares a lease one random read for each
+ * job. A record leaves when its job changes, so the oldest is the one to evict.
  */
 final class RecordCache {
-  private static final int RECORD_OVERHEAD_BYTES = 220;
+  private static final int RECORD_OVERHEAD_BYTES = 80;
 
   private record Key(long queue, String id) {}
 
@@ -24,7 +25,7 @@ final class RecordCache {
   }
 
   @Nullable JobRecord get(StoredQueue queue, String id) {
-    return records.get(new Key(queue.number(), id));
+    return records.isEmpty() ? null : records.get(new Key(queue.number(), id));
   }
 
   void put(StoredQueue queue, JobRecord job) {
@@ -40,6 +41,6 @@ final class RecordCache {
   }
 
   private static int sizeOf(@Nullable JobRecord job) {
-    return job == null ? 0 : RECORD_OVERHEAD_BYTES + 2 * job.getSerializedSize();
+    return job == null ? 0 : RECORD_OVERHEAD_BYTES + Records.heapBytes(job);
   }
 }

@@ -23,7 +23,9 @@ public final class StateDigest {
         database.scan(
             table,
             KeyRange.ALL,
-            (key, value) -> {
+            row -> {
+              byte[] key = row.key();
+              byte[] value = row.value();
               hasher.putInt(key.length).putBytes(key).putInt(value.length).putBytes(value);
               return true;
             });

@@ -14,9 +14,8 @@ import org.jspecify.annotations.Nullable;
  * away afterwards, so it needs no log and no syncs, and has to be consistent only at a checkpoint.
  */
 public final class Store implements AutoCloseable {
-  private static final long MAX_HELD_ROW_BYTES = 256 << 10;
-  private static final long WRITE_BYTES = 1 << 20;
-  private static final int MAX_AGED_JOBS_PER_WRITE = 2_000;
+  /** The most that rows take while they wait for a checkpoint, however large the cache. */
+  private static final long MAX_HELD_ROW_BYTES = 16 << 20;
 
   /**
    * No cluster keeps up a million leases a second, so its fences never catch up with the time
@@ -50,11 +49,12 @@ public final class Store implements AutoCloseable {
     if (saved != null) {
       counters.mergeFrom(Database.parse(Counters.parser(), saved));
     }
-    RecordCache clean = new RecordCache(cacheBytes / 4);
+    RecordCache clean = new RecordCache(cacheBytes / 8);
+    IdFilter ids = new IdFilter(database, cacheBytes / 5, this::jobsOnDisk);
     rows = new Rows(database);
-    changes = new WriteCache(database, clean);
+    changes = new WriteCache(database, clean, ids);
     queues = new QueueTable(database, rows, changes, counters);
-    jobs = new JobTable(database, rows, changes, clean);
+    jobs = new JobTable(database, rows, changes, clean, ids);
     finished = new FinishedTable(rows, counters);
     requests = new RequestTable(rows, counters);
   }
@@ -137,13 +137,15 @@ public final class Store implements AutoCloseable {
   /** Likewise, within a command that handles much text. */
   public void makeRoom() {
     if (!checkpoint.isDone()) {
-      if (writeCacheBytes() <= cacheBytes) {
+      if (writeCacheBytes() <= cacheBytes && rows.bytes() <= MAX_HELD_ROW_BYTES) {
         return;
       }
       awaitCheckpoint();
     }
-    if (changes.wantsWrite(cacheBytes) || rows.bytes() > MAX_HELD_ROW_BYTES) {
-      writeDownTo(cacheBytes);
+    // The last quarter of the cache is for what arrives during a checkpoint.
+    changes.writeIfDue(cacheBytes / 4 * 3);
+    if (rows.bytes() > Math.min(cacheBytes / 32, MAX_HELD_ROW_BYTES / 8)) {
+      rows.write();
     }
   }
 
@@ -153,12 +155,17 @@ public final class Store implements AutoCloseable {
     if (!spoilsSpare) {
       awaitCheckpoint();
     }
-    writeEverything();
+    Slots unwritten = settle();
     checkpoint =
         checkpoint
             .exceptionally(failure -> null)
             .thenRunAsync(() -> database.checkpoint(directory), executor);
-    return checkpoint.thenRunAsync(() -> database.verify(directory), executor);
+    return checkpoint.thenRunAsync(
+        () -> {
+          Overlay.write(directory, unwritten);
+          database.verify(directory);
+        },
+        executor);
   }
 
   /**
@@ -170,7 +177,7 @@ public final class Store implements AutoCloseable {
     if (!checkpoint.isDone()) {
       return CompletableFuture.completedFuture(false);
     }
-    writeEverything();
+    Slots unwritten = settle();
     CompletableFuture<Boolean> isGood = new CompletableFuture<>();
     spareIsGood = isGood;
     checkpoint =
@@ -180,22 +187,21 @@ public final class Store implements AutoCloseable {
               isGood.complete(true);
             },
             executor);
-    return checkpoint.thenCompose(finished -> isGood);
+    return checkpoint
+        .thenRunAsync(() -> Overlay.write(directory, unwritten), executor)
+        .thenCompose(finished -> isGood);
   }
 
-  private void writeEverything() {
+  /** Gives the database all but the cached jobs, and returns those. */
+  private Slots settle() {
     queues.save();
     rows.set(Table.CATALOG, Keys.counters(), counters.build().toByteArray());
-    writeDownTo(0);
+    rows.write();
+    return changes.slots.snapshot();
   }
 
-  private void writeDownTo(long budgetBytes) {
-    rows.stage();
-    do {
-      // In steps, since a batch is a second copy of what it holds.
-      changes.stage(Math.max(budgetBytes, changes.bytes() - WRITE_BYTES), MAX_AGED_JOBS_PER_WRITE);
-      database.commit();
-    } while (changes.bytes() > budgetBytes);
+  private long jobsOnDisk() {
+    return queues.after("").stream().mapToLong(queue -> queue.jobsOnDisk).sum();
   }
 
   private void awaitCheckpoint() {

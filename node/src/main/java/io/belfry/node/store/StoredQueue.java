@@ -20,7 +20,9 @@ public final class StoredQueue {
   final List<Generation> generations;
 
   /** Its jobs that differ from their rows, by id. */
-  Changes changes = new Changes();
+  SlotIndex slots = new SlotIndex();
+
+  IdOrder idOrder = new IdOrder();
 
   /** How many of its jobs have rows. With none, a new id needs no look-up. */
   long jobsOnDisk;

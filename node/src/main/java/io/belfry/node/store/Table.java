@@ -8,24 +8,40 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  */
 enum Table {
   /** {@code 'c'} to the counters, and {@code 'q', name} to each queue. Read once, at opening. */
-  CATALOG("default", false),
+  CATALOG(0, "default", false),
   /** {@code queue, id} to an unfinished job. */
-  IDS("ids", true),
+  IDS(1, "ids", true),
   /** {@code queue, lane, time, sequence} to the same job, so that a page is one scan. */
-  TIMES("times", false),
+  TIMES(2, "times", false),
   /** {@code queue, serial, slot} to a payload, notes or a part. Written in key order. */
-  BODIES("bodies", false),
+  BODIES(3, "bodies", false),
   /** {@code queue, generation, id} to a finished job. */
-  FINISHED("finished", true),
+  FINISHED(4, "finished", true),
   /** {@code generation, operation, queue name, request id} to a first answer. */
-  REQUESTS("requests", true);
+  REQUESTS(5, "requests", true);
 
+  private final byte code;
   private final String familyName;
   private final boolean oftenMissed;
 
-  Table(String familyName, boolean oftenMissed) {
+  Table(int code, String familyName, boolean oftenMissed) {
+    this.code = (byte) code;
     this.familyName = familyName;
     this.oftenMissed = oftenMissed;
+  }
+
+  static Table withCode(byte code) {
+    for (Table table : values()) {
+      if (table.code == code) {
+        return table;
+      }
+    }
+    throw new StoreException("a row is of table " + code + ", which this release does not know");
+  }
+
+  /** Names it in an {@link Overlay}. */
+  byte code() {
+    return code;
   }
 
   byte[] familyName() {

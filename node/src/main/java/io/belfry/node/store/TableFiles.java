@@ -25,9 +25,11 @@ public final class TableFiles {
     return file.toString().endsWith(".sst");
   }
 
-  /** Reads every block of a checkpoint's file, if it is a table. Any thread may call it. */
+  /** Reads every block of a checkpoint's file, if it holds rows. Any thread may call it. */
   public static void check(Path file) throws IOException {
-    if (isTableFile(file)) {
+    if (file.endsWith(Overlay.FILE_NAME)) {
+      Overlay.read(file, (table, key, value) -> {});
+    } else if (isTableFile(file)) {
       try (Options options = new Options();
           SstFileReader reader = new SstFileReader(options)) {
         reader.open(file.toString());

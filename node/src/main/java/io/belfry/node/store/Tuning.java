@@ -3,6 +3,8 @@ package io.belfry.node.store;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
 import org.rocksdb.AbstractNativeReference;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -63,7 +65,7 @@ final class Tuning implements AutoCloseable {
     }
     // A drained queue leaves a trail of tombstones, and files full of them are compacted early.
     // Java offers this setting only on Options.
-    Options seed = own(new Options());
+    Options seed = own(new Options(own(new DBOptions()), own(insertingWithHints())));
     seed.setTablePropertiesCollectorFactory(
         List.of(
             own(
@@ -76,7 +78,25 @@ final class Tuning implements AutoCloseable {
         .setMemtableWholeKeyFiltering(table.oftenMissed())
         .setMemtablePrefixBloomSizeRatio(table.oftenMissed() ? 0.02 : 0)
         .setMemtableMaxRangeDeletions(1_000)
-        .setCompressionType(CompressionType.LZ4_COMPRESSION);
+        // Filters make many files cheap to search, and merging more at once rewrites each row less.
+        .setLevel0FileNumCompactionTrigger(table.oftenMissed() ? 8 : 4)
+        .setLevel0SlowdownWritesTrigger(32)
+        .setLevel0StopWritesTrigger(48)
+        // Payloads are written about once. The other rows are small, and rewritten again and again.
+        .setCompressionType(
+            table == Table.BODIES
+                ? CompressionType.LZ4_COMPRESSION
+                : CompressionType.NO_COMPRESSION);
+  }
+
+  /**
+   * Has each insert into a memtable start its search where the last one ended, which suits a {@link
+   * Batch}'s sorted rows. Java offers this setting only as text.
+   */
+  private static ColumnFamilyOptions insertingWithHints() {
+    Properties text = new Properties();
+    text.setProperty("memtable_insert_with_hint_prefix_extractor", "fixed:1");
+    return Objects.requireNonNull(ColumnFamilyOptions.getColumnFamilyOptionsFromProps(text));
   }
 
   long cacheUsageBytes() {

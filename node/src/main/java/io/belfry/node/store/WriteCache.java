@@ -1,11 +1,16 @@
 package io.belfry.node.store;
 
+import static io.belfry.node.store.Arena.NONE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.protobuf.ByteString;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Notes;
-import io.belfry.node.model.TimeKey;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,49 +21,29 @@ import org.jspecify.annotations.Nullable;
  */
 final class WriteCache {
   private static final long MAX_AGE_MS = 3_000;
-  private static final int EMPTY_CHANGE_BYTES = 56;
-  private static final int JOB_OVERHEAD_BYTES = 380;
 
-  /** One id's rows, and what they should become. */
-  static final class Change {
-    /** Empty once nothing is left to do. */
-    String id;
+  // Rows are written in runs, since a sorted run costs less for each row. These bound a run.
+  private static final int RUN_OF_JOBS = 4_096;
+  private static final long RUN_BYTES = 2 << 20;
+  private static final long RUN_MS = 500;
 
-    private final StoredQueue queue;
-    private final long sinceMs;
-    private int bytes;
-
-    /** What the rows say. With this and {@link #job} both null, nothing is left to do. */
-    private @Nullable JobRecord onDisk;
-
-    /** The job as it is now, or null if it has finished. */
-    @Nullable JobRecord job;
-
-    /** Null if the rows have it, or the job has none. */
-    @Nullable ByteString payload;
-
-    /** Likewise. */
-    @Nullable Notes notes;
-
-    private Change(StoredQueue queue, String id, long sinceMs, @Nullable JobRecord onDisk) {
-      this.id = id;
-      this.queue = queue;
-      this.sinceMs = sinceMs;
-      this.onDisk = onDisk;
-    }
-  }
-
+  final Slots slots = new Slots(new Arena());
   private final Database database;
   private final RecordCache clean;
-  private final Deque<Change> byAge = new ArrayDeque<>();
+  private final IdFilter ids;
+  private final Batch batch = new Batch();
 
-  /** Finished jobs with rows to remove. Waiting would save them nothing. */
-  private final Deque<Change> finished = new ArrayDeque<>();
+  /** The queues that have slots, by number. */
+  private final Map<Long, StoredQueue> queues = new HashMap<>();
 
-  private long bytes;
+  /** The slots of finished jobs with rows to remove. Waiting would save them nothing. */
+  private final List<Long> finished = new ArrayList<>();
+
+  private long indexed;
   private long nowMs;
 
-  WriteCache(Database database, RecordCache clean) {
+  WriteCache(Database database, RecordCache clean, IdFilter ids) {
+    this.ids = ids;
     this.database = database;
     this.clean = clean;
   }
@@ -69,7 +54,13 @@ final class WriteCache {
 
   /** Roughly the heap that it takes. */
   long bytes() {
-    return bytes;
+    return slots.bytes() + indexed * SlotIndex.ENTRY_BYTES;
+  }
+
+  /** The slot of an id, or {@link Arena#NONE} if its rows are right. */
+  long find(StoredQueue queue, String id) {
+    SlotIndex index = queue.slots;
+    return index.size() == 0 ? NONE : index.slotAt(index.locate(slots, id.getBytes(UTF_8)));
   }
 
   /** Records a job's next state. A null payload or notes is unchanged, or absent. */
@@ -79,151 +70,132 @@ final class WriteCache {
       JobRecord after,
       @Nullable ByteString payload,
       @Nullable Notes notes) {
-    Change change = changeOf(queue, after.getId(), before);
+    byte[] id = after.getId().getBytes(UTF_8);
+    int at = queue.slots.locate(slots, id);
+    long slot = queue.slots.slotAt(at);
+    if (slot == NONE) {
+      slot = addSlot(queue, after.getId(), id, before);
+      queue.slots.add(at, id, slot, after);
+    } else {
+      queue.slots.update(at, after);
+    }
+    slots.setJob(slot, after);
     boolean sameBody = before != null && before.getSerial() == after.getSerial();
     if (payload != null || !sameBody) {
-      change.payload = payload;
+      slots.setPayload(slot, payload);
     }
     if (notes != null || !sameBody) {
-      change.notes = notes;
+      slots.setNotes(slot, notes);
     }
-    change.job = after;
-    resize(
-        change,
-        JOB_OVERHEAD_BYTES
-            + 2 * after.getSerializedSize()
-            + (change.payload == null ? 0 : after.getPayloadBytes())
-            + (change.notes == null ? 0 : heapBytes(change.notes)));
-  }
-
-  private static int heapBytes(Notes notes) {
-    int strings = 2 * notes.getHeadersCount() + notes.getPartNamesCount();
-    return 2 * notes.getSerializedSize() + 64 * (strings + 1);
   }
 
   void remove(StoredQueue queue, JobRecord job) {
-    Change change = changeOf(queue, job.getId(), job);
-    if (change.onDisk == null) {
-      queue.changes.remove(job.getId());
-      empty(change);
+    byte[] id = job.getId().getBytes(UTF_8);
+    int at = queue.slots.locate(slots, id);
+    long slot = queue.slots.slotAt(at);
+    if (slot == NONE) {
+      slot = addSlot(queue, job.getId(), id, job);
+      queue.slots.add(at, id, slot, null);
+    } else if (slots.hasRows(slot)) {
+      queue.slots.update(at, null);
     } else {
-      change.job = null;
-      change.payload = null;
-      change.notes = null;
-      resize(change, JOB_OVERHEAD_BYTES);
-      finished.add(change);
+      slots.spend(slot);
+      forget(queue, job.getId(), at);
+      return;
     }
+    slots.finish(slot);
+    finished.add(slot);
   }
 
   /** Drops the changes of a queue that is being deleted. */
   void discard(StoredQueue queue) {
-    queue.changes.all().forEach(this::empty);
-    queue.changes = new Changes();
+    for (long slot : queue.slots.all()) {
+      slots.spend(slot);
+    }
+    finished.removeIf(slots::isSpent);
+    indexed -= queue.slots.size();
+    queues.remove(queue.number());
+    queue.slots = new SlotIndex();
+    queue.idOrder = new IdOrder();
   }
 
-  /** Whether enough has gathered, or waited long enough, to be worth a write. */
-  boolean wantsWrite(long budgetBytes) {
-    while (!byAge.isEmpty() && byAge.getFirst().bytes == 0) {
-      byAge.removeFirst();
-      bytes -= EMPTY_CHANGE_BYTES;
+  /** Writes a run of changes, if it is over budget or enough have finished or grown old. */
+  void writeIfDue(long budgetBytes) {
+    boolean hasOld = hasOld(MAX_AGE_MS + RUN_MS);
+    if (bytes() > budgetBytes) {
+      write(budgetBytes - Math.min(budgetBytes / 16, RUN_BYTES));
+    } else if (hasOld || finished.size() >= RUN_OF_JOBS) {
+      write(budgetBytes);
     }
-    return bytes > budgetBytes || finished.size() >= 256 || hasOld(MAX_AGE_MS + 100);
   }
 
   /**
-   * Moves changes into the database's next commit: those of finished jobs, then the oldest. It goes
-   * on while over budget, and takes a limited number more for their age.
+   * Writes the changes of finished jobs, and then the oldest. It goes on while over budget, and
+   * takes a limited number more for their age.
    */
-  void stage(long budgetBytes, int maxForAge) {
-    while (!finished.isEmpty()) {
-      stage(finished.removeFirst());
+  private void write(long budgetBytes) {
+    for (long slot : finished) {
+      // An id that was used again and finished again is listed twice.
+      if (!slots.isSpent(slot)) {
+        stage(slot);
+        slots.spend(slot);
+      }
     }
-    int forAge = 0;
-    while (bytes > budgetBytes || (forAge < maxForAge && hasOld(MAX_AGE_MS))) {
-      Change change = byAge.removeFirst();
-      forAge += change.bytes == 0 ? 0 : 1;
-      stage(change);
-      bytes -= EMPTY_CHANGE_BYTES;
+    finished.clear();
+    for (int count = 0; slots.oldest() != NONE; count++) {
+      if (bytes() <= budgetBytes && (count >= RUN_OF_JOBS || !hasOld(MAX_AGE_MS))) {
+        break;
+      }
+      stage(slots.oldest());
+      slots.dropOldest();
     }
+    database.write(batch);
   }
 
   private boolean hasOld(long ageMs) {
+    long oldest = slots.oldest();
     // The clock may have stepped either way.
-    return !byAge.isEmpty() && Math.abs(nowMs - byAge.getFirst().sinceMs) > ageMs;
+    return oldest != NONE && Math.abs(nowMs - slots.sinceMs(oldest)) > ageMs;
   }
 
-  private void stage(Change change) {
-    StoredQueue queue = change.queue;
-    JobRecord onDisk = change.onDisk;
-    JobRecord job = change.job;
-    if (onDisk != null) {
-      stageRemovals(queue.number(), onDisk, job);
+  private void stage(long slot) {
+    JobChange change = slots.change(slot);
+    StoredQueue queue = Objects.requireNonNull(queues.get(change.queue()));
+    change.writeTo(batch);
+    forget(queue, change.id(), queue.slots.locate(slots, change.id().getBytes(UTF_8)));
+    if (change.onDisk() != null) {
       queue.jobsOnDisk--;
-      queue.changes.remove(onDisk.getId());
     }
-    if (job != null) {
-      stageRows(queue.number(), job, change);
+    if (change.job() != null) {
       queue.jobsOnDisk++;
-      queue.changes.remove(job.getId());
-      clean.put(queue, job);
-    }
-    empty(change);
-  }
-
-  private void stageRemovals(long queue, JobRecord onDisk, @Nullable JobRecord job) {
-    database.stage(Table.TIMES, Keys.time(queue, onDisk.getLane(), TimeKey.of(onDisk)), null);
-    if (job == null) {
-      database.stage(Table.IDS, Keys.id(queue, onDisk.getId()), null);
-    }
-    boolean bodyGone = job == null || job.getSerial() != onDisk.getSerial();
-    if (bodyGone && onDisk.getPayloadBytes() > 0 && !onDisk.hasGathering()) {
-      database.stage(Table.BODIES, Keys.body(queue, onDisk.getSerial(), Keys.PAYLOAD_SLOT), null);
-    }
-    if (onDisk.getNotesBytes() > 0 && (bodyGone || (job != null && job.getNotesBytes() == 0))) {
-      database.stage(Table.BODIES, Keys.body(queue, onDisk.getSerial(), Keys.NOTES_SLOT), null);
-    }
-  }
-
-  private void stageRows(long queue, JobRecord job, Change change) {
-    byte[] record = job.toByteArray();
-    database.stage(Table.IDS, Keys.id(queue, job.getId()), record);
-    database.stage(Table.TIMES, Keys.time(queue, job.getLane(), TimeKey.of(job)), record);
-    if (change.payload != null && !change.payload.isEmpty()) {
-      byte[] key = Keys.body(queue, job.getSerial(), Keys.PAYLOAD_SLOT);
-      database.stage(Table.BODIES, key, change.payload.toByteArray());
-    }
-    if (change.notes != null && job.getNotesBytes() > 0) {
-      byte[] key = Keys.body(queue, job.getSerial(), Keys.NOTES_SLOT);
-      database.stage(Table.BODIES, key, change.notes.toByteArray());
-    }
-  }
-
-  private Change changeOf(StoredQueue queue, String id, @Nullable JobRecord before) {
-    Change change = queue.changes.get(id);
-    if (change == null) {
-      change = new Change(queue, id, nowMs, before);
-      queue.changes.add(change);
-      byAge.add(change);
-      bytes += EMPTY_CHANGE_BYTES;
-      if (before != null) {
-        clean.remove(queue, id);
+      if (change.onDisk() == null) {
+        ids.add(Keys.id(change.queue(), change.id()));
       }
     }
-    return change;
+    if (batch.isFull()) {
+      database.write(batch);
+    }
   }
 
-  /** Leaves a shell, which is dropped when it reaches the head of its list. */
-  private void empty(Change change) {
-    change.id = "";
-    change.onDisk = null;
-    change.job = null;
-    change.payload = null;
-    change.notes = null;
-    resize(change, 0);
+  private long addSlot(StoredQueue queue, String id, byte[] idBytes, @Nullable JobRecord onDisk) {
+    if (queue.slots.size() == 0) {
+      queues.put(queue.number(), queue);
+    }
+    if (onDisk != null) {
+      clean.remove(queue, id);
+    }
+    long slot = slots.add(queue.number(), idBytes, nowMs, onDisk);
+    queue.idOrder.added(id, slot);
+    indexed++;
+    return slot;
   }
 
-  private void resize(Change change, int newBytes) {
-    bytes += newBytes - change.bytes;
-    change.bytes = newBytes;
+  private void forget(StoredQueue queue, String id, int at) {
+    queue.slots.remove(at);
+    queue.idOrder.removed(id);
+    indexed--;
+    if (queue.slots.size() == 0) {
+      queues.remove(queue.number());
+    }
   }
 }

@@ -14,11 +14,11 @@ import static org.awaitility.Awaitility.await;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Refusal;
 import io.belfry.node.model.Reply;
+import io.belfry.node.model.Scheduled;
 import io.belfry.v1.GetJobRequest;
 import io.belfry.v1.Job;
 import io.belfry.v1.ReceiveRequest;
 import io.belfry.v1.ReceiveResponse;
-import io.belfry.v1.ScheduleBatchResponse;
 import io.belfry.v1.ScheduleRequest;
 import io.belfry.v1.ScheduleResponse;
 import io.grpc.Metadata;
@@ -44,8 +44,12 @@ class RoutingTest {
   private static final Reply STORED =
       Reply.newBuilder()
           .setSchedule(
-              ScheduleBatchResponse.newBuilder()
-                  .addResults(ScheduleResponse.newBuilder().setId("job")))
+              Scheduled.newBuilder()
+                  .addOutcomes(1)
+                  .addDueTimeStepsMs(0)
+                  .addStates(1)
+                  .addPreviousStates(0)
+                  .addGeneratedIds("job"))
           .build();
 
   private ScriptedNode leader;

@@ -134,7 +134,7 @@ class BackupServiceTest implements Consensus {
   }
 
   private void start(Duration patience) throws IOException {
-    Dispatch.Budget budget = new Dispatch.Budget(16 << 20, 64 << 20, 1_000);
+    Dispatch.Budget budget = new Dispatch.Budget(1 << 20, 64 << 20, 1_000);
     dispatch =
         Dispatch.open(directory.resolve("state"), budget, TimeSource.SYSTEM, metrics, error -> {});
     dispatch.start(this);

@@ -17,6 +17,7 @@ import io.belfry.node.model.Rule;
 import io.belfry.node.model.Schedule;
 import io.belfry.v1.Delivery;
 import io.belfry.v1.JobState;
+import io.belfry.v1.ScheduleResponse;
 import io.belfry.v1.ScheduleResponse.Outcome;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -234,6 +235,8 @@ class DispatcherTest {
 
     rig.consumersKeepUp = true;
     rig.pass(10);
+    assertThat(answers).filteredOn(answer -> answer.deliveries != null).hasSize(32);
+    rig.pass(2);
     assertThat(answers).allMatch(answer -> answer.deliveries.size() == 1);
   }
 
@@ -289,7 +292,7 @@ class DispatcherTest {
   }
 
   private Outcome outcomeOf(Command schedule) {
-    return rig.commit(schedule).getSchedule().getResults(0).getOutcome();
+    return ScheduleResponse.Outcome.forNumber(rig.commit(schedule).getSchedule().getOutcomes(0));
   }
 
   private JobState stateOf(String id) {

@@ -27,6 +27,7 @@ import io.belfry.v1.Delivery;
 import io.belfry.v1.Job;
 import io.belfry.v1.JobState;
 import io.belfry.v1.Queue;
+import io.belfry.v1.ScheduleResponse;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -136,7 +137,9 @@ class ModelPropertyTest {
             .setBody(Body.newBuilder().setPayload(ByteString.copyFromUtf8(payload)))
             .setReplace(replace)
             .setOnce(once);
-    assertThat(rig.commit(Commands.schedule(queue, job)).getSchedule().getResults(0).getOutcome())
+    assertThat(
+            ScheduleResponse.Outcome.forNumber(
+                rig.commit(Commands.schedule(queue, job)).getSchedule().getOutcomes(0)))
         .isEqualTo(models.get(queue).schedule(id, payload, dueMs, replace, once));
   }
 

@@ -23,6 +23,7 @@ class DatabaseTest {
     try (Database database = Database.open(state, null, BUDGET_BYTES)) {
       write(database, 1);
       database.checkpoint(checkpoint);
+      Overlay.write(checkpoint, new Slots(new Arena()).snapshot());
     }
     for (int run = 0; run < 2; run++) {
       try (Database database = Database.open(state, checkpoint, BUDGET_BYTES)) {
@@ -51,7 +52,8 @@ class DatabaseTest {
   }
 
   private static void write(Database database, int value) {
-    database.stage(Table.IDS, KEY, new byte[] {(byte) value});
-    database.commit();
+    Batch batch = new Batch();
+    batch.set(Table.IDS, KEY, new byte[] {(byte) value});
+    database.write(batch);
   }
 }

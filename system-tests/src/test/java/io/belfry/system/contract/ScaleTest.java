@@ -252,7 +252,8 @@ class ScaleTest {
       TestQueue atLeader = q.through(cluster.awaitLeader());
       eventually()
           .until(
-              () -> atLeader.page(q.listing().setIdPrefix(ids.get(99))).getJobs(0).getAttempts() > 0);
+              () ->
+                  atLeader.page(q.listing().setIdPrefix(ids.get(99))).getJobs(0).getAttempts() > 0);
     } finally {
       // Or the follower would refuse the polls of every later test.
       unread.forEach(call -> call.cancel("the consumer is gone", null));

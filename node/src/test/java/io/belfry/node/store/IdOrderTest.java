@@ -10,7 +10,7 @@ import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class ChangesTest {
+class IdOrderTest {
   @Test
   void scansByIdAreRightWhetherTheyComeSeldomOrOften(@TempDir Path directory) {
     Random random = new Random(1);

@@ -1,0 +1,37 @@
+package io.belfry.node.store;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.security.SecureRandom;
+
+/**
+ * A quick hash with a secret of this process, so that nobody can choose ids that collide. It is
+ * never stored, and no answer depends on it.
+ */
+final class IdHash {
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long SEED = new SecureRandom().nextLong();
+  private static final long FACTOR = 0x9E3779B97F4A7C15L;
+
+  private IdHash() {}
+
+  static long of(byte[] id) {
+    long hash = mix(SEED + id.length);
+    int done = 0;
+    for (; done + Long.BYTES <= id.length; done += Long.BYTES) {
+      hash = mix(hash ^ (long) WORDS.get(id, done));
+    }
+    long tail = 0;
+    for (; done < id.length; done++) {
+      tail = tail << Byte.SIZE | (id[done] & 0xff);
+    }
+    return mix(mix(hash ^ tail));
+  }
+
+  /** Folds the two halves of a 128-bit product. */
+  private static long mix(long value) {
+    return Math.multiplyHigh(value, FACTOR) ^ (value * FACTOR);
+  }
+}

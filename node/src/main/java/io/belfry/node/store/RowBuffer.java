@@ -1,0 +1,136 @@
+package io.belfry.node.store;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One table's changed rows, packed into an array so that they cost the garbage collector nothing.
+ * They come out in key order, in which RocksDB inserts them several times faster than at random.
+ */
+final class RowBuffer {
+  /** Takes a row that lies in an array: its key, and right behind that its value. */
+  interface Visitor {
+    void row(byte[] data, int start, int keyBytes, int valueBytes);
+  }
+
+  /** The length of the value of a row that is removed. */
+  static final int REMOVED = -1;
+
+  private static final int MAX_IDLE_BYTES = 2 << 20;
+  private static final int ROW_NUMBER_BITS = 24;
+  private static final int DIGIT_BYTES = 5;
+
+  /** Order only saves time, so keys that agree this far are left as they came. */
+  private static final int MAX_SORTED_BYTES = 100;
+
+  private byte[] data = new byte[256];
+  private int[] starts = new int[16];
+  private int[] keyBytes = new int[16];
+  private int[] valueBytes = new int[16];
+  private int count;
+  private int end;
+
+  /** The latest of the first {@link #indexed} rows with each key. Only a look-up extends it. */
+  private Map<ByteBuffer, Integer> index = new HashMap<>();
+
+  private int indexed;
+
+  /** Adds a row, or with null its removal. */
+  void add(byte[] key, byte @Nullable [] value) {
+    int needed = end + key.length + (value == null ? 0 : value.length);
+    if (needed > data.length) {
+      data = Arrays.copyOf(data, needed + needed / 2);
+    }
+    if (count == starts.length) {
+      starts = Arrays.copyOf(starts, 2 * count);
+      keyBytes = Arrays.copyOf(keyBytes, 2 * count);
+      valueBytes = Arrays.copyOf(valueBytes, 2 * count);
+    }
+    System.arraycopy(key, 0, data, end, key.length);
+    if (value != null) {
+      System.arraycopy(value, 0, data, end + key.length, value.length);
+    }
+    starts[count] = end;
+    keyBytes[count] = key.length;
+    valueBytes[count] = value == null ? REMOVED : value.length;
+    count++;
+    end = needed;
+  }
+
+  /** The number of the latest row with this key, or null. */
+  @Nullable Integer find(byte[] key) {
+    for (; indexed < count; indexed++) {
+      index.put(ByteBuffer.wrap(data, starts[indexed], keyBytes[indexed]), indexed);
+    }
+    return count == 0 ? null : index.get(ByteBuffer.wrap(key));
+  }
+
+  /** Null if the row is removed. */
+  byte @Nullable [] value(int row) {
+    int start = starts[row] + keyBytes[row];
+    return valueBytes[row] == REMOVED
+        ? null
+        : Arrays.copyOfRange(data, start, start + valueBytes[row]);
+  }
+
+  /** Shows each row. Those with one key stay in the order in which they came. */
+  void inKeyOrder(Visitor visitor) {
+    long[] rows = new long[count];
+    Arrays.setAll(rows, row -> row);
+    sort(rows, 0, count, 0);
+    for (long sorted : rows) {
+      int row = rowOf(sorted);
+      visitor.row(data, starts[row], keyBytes[row], valueBytes[row]);
+    }
+  }
+
+  void clear() {
+    if (data.length > MAX_IDLE_BYTES) {
+      data = new byte[256];
+    }
+    if (indexed > 0) {
+      index = new HashMap<>();
+    }
+    count = 0;
+    end = 0;
+    indexed = 0;
+  }
+
+  /** Sorts by a few bytes of the key, with the row's number behind them, and then settles ties. */
+  private void sort(long[] rows, int from, int to, int depth) {
+    boolean anyLeft = false;
+    for (int i = from; i < to; i++) {
+      int row = rowOf(rows[i]);
+      anyLeft |= keyBytes[row] > depth;
+      rows[i] = (digit(row, depth) << ROW_NUMBER_BITS | row) ^ Long.MIN_VALUE;
+    }
+    if (!anyLeft || depth >= MAX_SORTED_BYTES) {
+      return;
+    }
+    Arrays.sort(rows, from, to);
+    int tieStart = from;
+    for (int i = from + 1; i <= to; i++) {
+      if (i == to || rows[i] >> ROW_NUMBER_BITS != rows[tieStart] >> ROW_NUMBER_BITS) {
+        if (i - tieStart > 1) {
+          sort(rows, tieStart, i, depth + DIGIT_BYTES);
+        }
+        tieStart = i;
+      }
+    }
+  }
+
+  private long digit(int row, int depth) {
+    long digit = 0;
+    for (int i = depth; i < depth + DIGIT_BYTES; i++) {
+      digit = digit << Byte.SIZE | (i < keyBytes[row] ? data[starts[row] + i] & 0xff : 0);
+    }
+    return digit;
+  }
+
+  private static int rowOf(long sorted) {
+    return (int) sorted & ((1 << ROW_NUMBER_BITS) - 1);
+  }
+}

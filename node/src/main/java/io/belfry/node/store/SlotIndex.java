@@ -1,0 +1,193 @@
+package io.belfry.node.store;
+
+import static io.belfry.node.store.Arena.NONE;
+
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.TimeKey;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One queue's {@link Slots}, by id: a hash table with linear probing, in one array. Each entry also
+ * has its job's lane and time, so that a search by time reads nothing else.
+ */
+final class SlotIndex {
+  private static final int SLOT = 0;
+  private static final int HASH_AND_LANE = 1;
+  private static final int TIME = 2;
+  private static final int SEQUENCE = 3;
+  private static final int WIDTH = 4;
+
+  /** What an entry takes when the table is half full. */
+  static final int ENTRY_BYTES = 2 * WIDTH * Long.BYTES;
+
+  private static final int MIN_ENTRIES = 2;
+  private static final int NO_LANE = -1;
+
+  private long[] table = new long[MIN_ENTRIES * WIDTH];
+  private int size;
+
+  int size() {
+    return size;
+  }
+
+  /** Where the id's entry is, or would be put. It is good until an entry is added or removed. */
+  int locate(Slots slots, byte[] id) {
+    int hash = hash(id);
+    int at = home(hash);
+    while (table[at + SLOT] != NONE && (hashAt(at) != hash || !slots.hasId(table[at + SLOT], id))) {
+      at = next(at);
+    }
+    return at;
+  }
+
+  /** The slot of a place, or {@link Arena#NONE}. */
+  long slotAt(int at) {
+    return table[at + SLOT];
+  }
+
+  /** Fills an empty place. A null job has finished. */
+  void add(int at, byte[] id, long slot, @Nullable JobRecord job) {
+    table[at + SLOT] = slot;
+    table[at + HASH_AND_LANE] = (long) hash(id) << Integer.SIZE;
+    update(at, job);
+    if (++size > table.length / WIDTH * 3L / 4) {
+      resize(2 * table.length);
+    }
+  }
+
+  void update(int at, @Nullable JobRecord job) {
+    int lane = job == null ? NO_LANE : job.getLaneValue();
+    table[at + HASH_AND_LANE] = ((long) hashAt(at) << Integer.SIZE) | Integer.toUnsignedLong(lane);
+    if (job != null) {
+      TimeKey key = TimeKey.of(job);
+      table[at + TIME] = key.timeMs();
+      table[at + SEQUENCE] = key.sequence();
+    }
+  }
+
+  void remove(int at) {
+    int mask = table.length - 1;
+    int hole = at;
+    for (int later = next(at); table[later + SLOT] != NONE; later = next(later)) {
+      if (((later - home(hashAt(later))) & mask) >= ((later - hole) & mask)) {
+        System.arraycopy(table, later, table, hole, WIDTH);
+        hole = later;
+      }
+    }
+    table[hole + SLOT] = NONE;
+    // Or each queue would keep the table of its largest burst for ever.
+    if (--size < table.length / WIDTH / 8) {
+      resize(table.length / 4);
+    }
+  }
+
+  /** Every slot, in no order. */
+  long[] all() {
+    long[] slots = new long[size];
+    int count = 0;
+    for (int at = 0; at < table.length; at += WIDTH) {
+      if (table[at + SLOT] != NONE) {
+        slots[count++] = table[at + SLOT];
+      }
+    }
+    return slots;
+  }
+
+  /** The slots of a lane's first jobs from one place up to another, in no order. */
+  long[] first(Lane lane, TimeKey from, TimeKey until, int limit) {
+    int laneNumber = lane.getNumber();
+    int[] found = new int[(int) Math.min(size, 2L * limit) + 1];
+    int count = 0;
+    long endTimeMs = until.timeMs();
+    long endSequence = until.sequence();
+    for (int at = 0; at < table.length; at += WIDTH) {
+      if (isBefore(at, endTimeMs, endSequence)
+          && table[at + SLOT] != NONE
+          && (int) table[at + HASH_AND_LANE] == laneNumber
+          && !isBefore(at, from.timeMs(), from.sequence())) {
+        found[count++] = at;
+        if (count == found.length) {
+          select(found, count, limit);
+          count = limit;
+          endTimeMs = table[found[limit] + TIME];
+          endSequence = table[found[limit] + SEQUENCE];
+        }
+      }
+    }
+    if (count > limit) {
+      select(found, count, limit);
+    }
+    long[] slots = new long[Math.min(count, limit)];
+    Arrays.setAll(slots, i -> table[found[i] + SLOT]);
+    return slots;
+  }
+
+  /** Quickselect: puts the entry of this rank in its place, with the earlier ones before it. */
+  private void select(int[] places, int count, int rank) {
+    int low = 0;
+    int high = count - 1;
+    while (low < high) {
+      // The places are in hash order, so any pivot is a random one.
+      int pivot = places[(low + high) >>> 1];
+      int left = low;
+      int right = high;
+      while (left <= right) {
+        while (isBefore(places[left], table[pivot + TIME], table[pivot + SEQUENCE])) {
+          left++;
+        }
+        while (isBefore(pivot, table[places[right] + TIME], table[places[right] + SEQUENCE])) {
+          right--;
+        }
+        if (left <= right) {
+          int moved = places[left];
+          places[left++] = places[right];
+          places[right--] = moved;
+        }
+      }
+      if (rank <= right) {
+        high = right;
+      } else if (rank >= left) {
+        low = left;
+      } else {
+        return;
+      }
+    }
+  }
+
+  private boolean isBefore(int at, long timeMs, long sequence) {
+    return table[at + TIME] < timeMs
+        || (table[at + TIME] == timeMs && Long.compareUnsigned(table[at + SEQUENCE], sequence) < 0);
+  }
+
+  private void resize(int length) {
+    long[] old = table;
+    table = new long[length];
+    for (int from = 0; from < old.length; from += WIDTH) {
+      if (old[from + SLOT] != NONE) {
+        int at = home((int) (old[from + HASH_AND_LANE] >> Integer.SIZE));
+        while (table[at + SLOT] != NONE) {
+          at = next(at);
+        }
+        System.arraycopy(old, from, table, at, WIDTH);
+      }
+    }
+  }
+
+  private int hashAt(int at) {
+    return (int) (table[at + HASH_AND_LANE] >> Integer.SIZE);
+  }
+
+  private int home(int hash) {
+    return (hash * WIDTH) & (table.length - 1);
+  }
+
+  private int next(int at) {
+    return (at + WIDTH) & (table.length - 1);
+  }
+
+  private static int hash(byte[] id) {
+    return (int) IdHash.of(id);
+  }
+}
