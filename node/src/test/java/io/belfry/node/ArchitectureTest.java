@@ -129,7 +129,8 @@ class ArchitectureTest {
         .that()
         .resideInAnyPackage(packages("wheel", "model", "store", "engine"))
         // Its secret decides only where in a table an id lies.
-        .and().doNotHaveSimpleName("IdHash")
+        .and()
+        .doNotHaveSimpleName("IdHash")
         .should()
         .dependOnClassesThat(
             belongToAnyOf(

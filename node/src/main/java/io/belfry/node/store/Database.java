@@ -167,7 +167,8 @@ final class Database implements AutoCloseable {
   }
 
   /**
-   * Shows some keys from one on, and gives up at a long run of tombstones. Returns where to go on, or null at the end of the table.
+   * Shows some keys from one on, and gives up at a long run of tombstones. Returns where to go on,
+   * or null at the end of the table.
    */
   byte @Nullable [] skimKeys(Table table, byte[] from, int limit, Consumer<byte[]> visitor) {
     byte[] next = from;
