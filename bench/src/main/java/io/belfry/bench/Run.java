@@ -5,6 +5,7 @@ import com.google.common.collect.ListMultimap;
 import io.belfry.bench.driver.Deployment;
 import io.belfry.bench.driver.Site;
 import io.belfry.bench.driver.Subject;
+import io.belfry.bench.report.Chart;
 import io.belfry.bench.report.Results;
 import io.belfry.bench.timers.TimerComparison;
 import io.belfry.bench.workload.Workload;
@@ -45,11 +46,11 @@ final class Run {
           Files.createTempDirectory(Files.createDirectories(parent), "run-").toAbsolutePath();
       environment =
           options.syncMs > 0 ? SlowSync.environment(checkout, directory, options.syncMs) : Map.of();
-      writeCsv();
+      writeFiles();
     } catch (FileSystemException e) {
       throw new IllegalArgumentException("cannot write to " + e.getFile(), e);
     }
-    err.println("The servers' logs are in " + directory);
+    err.println("The servers' logs and the chart go to " + directory);
   }
 
   /** Runs a workload on each system. One that fails gives no figures, and the others go on. */
@@ -65,7 +66,7 @@ final class Run {
         progress.accept("FAILED: " + Throwables.getStackTraceAsString(e));
         failures.add("FAILED " + name + ": " + Throwables.getRootCause(e));
       }
-      writeCsv();
+      writeFiles();
     }
   }
 
@@ -131,9 +132,13 @@ final class Run {
     }
   }
 
-  private void writeCsv() throws IOException {
+  private void writeFiles() throws IOException {
     if (options.csv != null) {
       Files.write(options.csv, results.csv());
+    }
+    List<String> chart = Chart.of(results);
+    if (!chart.isEmpty()) {
+      Files.write(directory.resolve("rates.svg"), chart);
     }
   }
 }

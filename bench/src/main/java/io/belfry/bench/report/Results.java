@@ -1,5 +1,6 @@
 package io.belfry.bench.report;
 
+import com.google.common.collect.Maps;
 import com.google.common.math.Quantiles;
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -12,13 +13,13 @@ import java.util.stream.IntStream;
 
 /** Each round's figures, summed up in the order in which they first came. */
 public final class Results {
-  private static final String BELFRY = "belfry";
+  static final String BELFRY = "belfry";
   private static final MathContext PRECISION = new MathContext(4);
   private static final int TEXT_COLUMNS = 3;
 
   private record Metric(String workload, String name) {}
 
-  private record Summary(double median, double min, double max) {
+  record Summary(double median, double min, double max) {
     static Summary of(List<Double> rounds) {
       return new Summary(
           Quantiles.median().compute(rounds), Collections.min(rounds), Collections.max(rounds));
@@ -27,12 +28,24 @@ public final class Results {
 
   private final Map<Metric, Map<String, List<Double>>> rounds = new LinkedHashMap<>();
 
-  /** Adds one round's figure. No name may need quoting in CSV. */
+  /** Adds one round's figure. No name may need quoting in CSV or XML. */
   public void add(String workload, String system, String metric, double value) {
     rounds
         .computeIfAbsent(new Metric(workload, metric), key -> new LinkedHashMap<>())
         .computeIfAbsent(system, key -> new ArrayList<>())
         .add(value);
+  }
+
+  /** One metric, by workload and then by system. */
+  Map<String, Map<String, Summary>> byWorkload(String name) {
+    Map<String, Map<String, Summary>> found = new LinkedHashMap<>();
+    rounds.forEach(
+        (metric, systems) -> {
+          if (metric.name.equals(name)) {
+            found.put(metric.workload, Maps.transformValues(systems, Summary::of));
+          }
+        });
+    return found;
   }
 
   public List<String> csv() {

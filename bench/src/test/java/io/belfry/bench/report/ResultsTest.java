@@ -44,6 +44,16 @@ class ResultsTest {
             "herd      p99_ms      redis      1.5  1.5  1.5");
   }
 
+  @Test
+  void theChartScalesItsBarsToTheHighestRoundAndLeavesOutWhatHasNoPeer() {
+    results.add("soak", "belfry", "jobs_per_s", 5_000);
+
+    assertThat(String.join("\n", Chart.of(results)))
+        .containsSubsequence(">belfry<", "width='170'", ">300<", ">redis<", "width='113'", ">200<")
+        .doesNotContain("soak");
+    assertThat(Chart.of(new Results())).isEmpty();
+  }
+
   @ParameterizedTest
   @CsvSource({"123456789,123500000", "0.000012344,0.00001234", "2.50,2.5", "0,0"})
   void numbersHaveFourDigitsAndNoExponent(double value, String text) {

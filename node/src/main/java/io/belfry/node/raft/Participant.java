@@ -392,8 +392,10 @@ final class Participant {
     Threads.stop(tidier);
     Threads.stop(marker);
     jraft.releaseThreads();
-    try {
-      storage.close();
+    try (storage) {
+      if (orderly && !parts.failure().raised()) {
+        storage.snapshots().spareNextStart();
+      }
     } catch (IOException e) {
       log.warn("Could not close {}: {}", settings.directory(), e.toString());
     }

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Reading gigabytes at each start would make start-up grow with the backlog. So tables beyond a
  * budget are checked by {@link #tidy} while the node runs, and until then the replica's own block
- * checksums guard them. A marker file stands until that is done, or once damage is found, and makes
- * the next start check everything first.
+ * checksums guard them. A marker file makes the next start check everything first. It stands until
+ * that check is done or the node stops in good order, and for good once damage is found.
  */
 final class SnapshotShelf {
   private static final String CHECK_ALL = "check-all";
@@ -173,10 +173,15 @@ final class SnapshotShelf {
       if (unchecked.isEmpty()) {
         release(beingChecked);
         beingChecked = null;
-        if (!damaged) {
-          Files.deleteIfExists(directory.resolve(CHECK_ALL));
-        }
+        spareNextStart();
       }
+    }
+  }
+
+  /** Lets the next start keep to its budget, unless damage was found. */
+  void spareNextStart() throws IOException {
+    if (!damaged) {
+      Files.deleteIfExists(directory.resolve(CHECK_ALL));
     }
   }
 

@@ -129,9 +129,12 @@ final class Arena {
     return new Arena(this);
   }
 
-  /** Ends a snapshot. */
-  void close() {
-    openSnapshots.decrementAndGet();
+  /** Ends a snapshot, and lets go of its bytes. A second call does nothing. */
+  synchronized void close() {
+    if (chunks.length > 0) {
+      chunks = new Chunk[0];
+      openSnapshots.decrementAndGet();
+    }
   }
 
   private boolean isShared(Chunk chunk) {

@@ -1,9 +1,9 @@
 package io.belfry.node.store;
 
+import com.google.protobuf.CodedOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -22,15 +22,15 @@ final class Batch implements RowSink {
   private static final byte VALUE = 0x5;
   private static final byte RANGE_DELETION = 0xE;
 
-  /** The most that a row's tag, family and two lengths take. */
-  private static final int ROW_OVERHEAD_BYTES = 16;
+  /** A tag, and the id of a family, which is a varint but never above 127. */
+  private static final int ROW_HEADER_BYTES = 2;
 
   private record Removal(Table table, KeyRange range) {}
 
   private final Map<Table, RowBuffer> tables = new EnumMap<>(Table.class);
   private final List<Removal> removals = new ArrayList<>();
   private int count;
-  private int bytes;
+  private int encodedBytes;
 
   Batch() {
     for (Table table : Table.values()) {
@@ -42,14 +42,14 @@ final class Batch implements RowSink {
   public void set(Table table, byte[] key, byte @Nullable [] value) {
     rows(table).add(key, value);
     count++;
-    bytes += ROW_OVERHEAD_BYTES + key.length + (value == null ? 0 : value.length);
+    encodedBytes += ROW_HEADER_BYTES + sizeOf(key) + (value == null ? 0 : sizeOf(value));
   }
 
   /** Removes a range, after all the single rows of this batch. */
   void remove(Table table, KeyRange range) {
     removals.add(new Removal(table, range));
     count++;
-    bytes += ROW_OVERHEAD_BYTES + range.start().length + range.end().length;
+    encodedBytes += ROW_HEADER_BYTES + sizeOf(range.start()) + sizeOf(range.end());
   }
 
   RowBuffer rows(Table table) {
@@ -58,17 +58,18 @@ final class Batch implements RowSink {
 
   /** Roughly its size, and zero only if it is empty. */
   int bytes() {
-    return bytes;
+    return encodedBytes + count * RowBuffer.ROW_OVERHEAD_BYTES;
   }
 
-  /** Whether it is as large as is worth while, given that a write copies it three times. */
+  /** Whether it is as large as is worth while, given that a write copies it twice. */
   boolean isFull() {
-    return bytes >= FULL_BYTES;
+    return bytes() >= FULL_BYTES;
   }
 
   /** Encodes it, and empties it. */
   byte[] drain(ToIntFunction<Table> familyId) {
-    ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + bytes).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer out =
+        ByteBuffer.allocate(HEADER_BYTES + encodedBytes).order(ByteOrder.LITTLE_ENDIAN);
     out.putLong(0).putInt(count);
     tables.forEach(
         (table, rows) -> {
@@ -90,8 +91,12 @@ final class Batch implements RowSink {
     }
     removals.clear();
     count = 0;
-    bytes = 0;
-    return Arrays.copyOf(out.array(), out.position());
+    encodedBytes = 0;
+    return out.array();
+  }
+
+  private static int sizeOf(byte[] string) {
+    return CodedOutputStream.computeByteArraySizeNoTag(string);
   }
 
   private static void putString(ByteBuffer out, byte[] data, int start, int length) {

@@ -80,7 +80,7 @@ final class IdFilter {
     }
     if (words == null) {
       words = new long[wordCount];
-    } else if (cursor == null && keys > 2 * live) {
+    } else if (keys > capacity / 2 && keys > 2 * live) {
       Arrays.fill(words, 0);
       keys = 0;
       cursor = KeyRange.ALL.start();

@@ -18,14 +18,18 @@ final class IdHash {
   private IdHash() {}
 
   static long of(byte[] id) {
-    long hash = mix(SEED + id.length);
-    int done = 0;
-    for (; done + Long.BYTES <= id.length; done += Long.BYTES) {
-      hash = mix(hash ^ (long) WORDS.get(id, done));
+    return of(id, 0, id.length);
+  }
+
+  static long of(byte[] bytes, int start, int end) {
+    long hash = mix(SEED + end - start);
+    int done = start;
+    for (; done + Long.BYTES <= end; done += Long.BYTES) {
+      hash = mix(hash ^ (long) WORDS.get(bytes, done));
     }
     long tail = 0;
-    for (; done < id.length; done++) {
-      tail = tail << Byte.SIZE | (id[done] & 0xff);
+    for (; done < end; done++) {
+      tail = tail << Byte.SIZE | (bytes[done] & 0xff);
     }
     return mix(mix(hash ^ tail));
   }

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,10 +49,15 @@ final class IdOrder {
       byte[] bytes = prefix.getBytes(UTF_8);
       return Arrays.stream(index.all()).filter(slot -> slots.hasIdPrefix(slot, bytes)).toArray();
     }
-    return sorted.tailMap(prefix).entrySet().stream()
-        .takeWhile(entry -> entry.getKey().startsWith(prefix))
-        .mapToLong(Map.Entry::getValue)
-        .toArray();
+    // A stream would first count the whole tail.
+    LongStream.Builder found = LongStream.builder();
+    for (Map.Entry<String, Long> entry : sorted.tailMap(prefix).entrySet()) {
+      if (!entry.getKey().startsWith(prefix)) {
+        break;
+      }
+      found.add(entry.getValue());
+    }
+    return found.build().toArray();
   }
 
   private void spend() {

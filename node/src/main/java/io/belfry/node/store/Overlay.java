@@ -33,9 +33,12 @@ final class Overlay {
   /** Well above a block that ends with the largest row. */
   private static final int MAX_BLOCK_BYTES = 8 << 20;
 
+  /** One large sync at the end would hold up the log's. */
+  private static final int BYTES_PER_SYNC = 4 << 20;
+
   private Overlay() {}
 
-  /** Writes and syncs the file, and ends the snapshot of the slots. */
+  /** Empties a snapshot of the slots into the file, and syncs it. */
   static void write(Path checkpoint, Slots changes) {
     try (FileChannel file =
         FileChannel.open(
@@ -102,6 +105,7 @@ final class Overlay {
   private static final class Blocks implements RowSink {
     private final FileChannel file;
     private ByteBuffer block = ByteBuffer.allocate(BLOCK_BYTES).position(BLOCK_HEADER_BYTES);
+    private int unsyncedBytes;
 
     Blocks(FileChannel file) {
       this.file = file;
@@ -139,7 +143,11 @@ final class Overlay {
       block.putInt(Integer.BYTES, crc32c(block.array(), BLOCK_HEADER_BYTES, length));
       try {
         for (block.flip(); block.hasRemaining(); ) {
-          file.write(block);
+          unsyncedBytes += file.write(block);
+        }
+        if (unsyncedBytes >= BYTES_PER_SYNC) {
+          file.force(/* metaData= */ false);
+          unsyncedBytes = 0;
         }
       } catch (IOException e) {
         throw new UncheckedIOException(e.getMessage(), e);

@@ -67,6 +67,10 @@ final class PackedRecord {
         .build();
   }
 
+  static long dueTimeMs(Arena arena, long address) {
+    return arena.read(address).getLong(Arena.offset(address) + DUE_TIME);
+  }
+
   private static long addRest(Arena arena, JobRecord job) {
     JobRecord.Builder rest = JobRecord.newBuilder();
     if (job.hasSeries()) {

@@ -1,9 +1,6 @@
 package io.belfry.node.store;
 
-import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +16,10 @@ final class RowBuffer {
   /** The length of the value of a row that is removed. */
   static final int REMOVED = -1;
 
+  /** Roughly what a row takes besides its key and value. */
+  static final int ROW_OVERHEAD_BYTES = 24;
+
+  private static final int[] NO_INDEX = {};
   private static final int MAX_IDLE_BYTES = 2 << 20;
   private static final int ROW_NUMBER_BITS = 24;
   private static final int DIGIT_BYTES = 5;
@@ -33,8 +34,11 @@ final class RowBuffer {
   private int count;
   private int end;
 
-  /** The latest of the first {@link #indexed} rows with each key. Only a look-up extends it. */
-  private Map<ByteBuffer, Integer> index = new HashMap<>();
+  /**
+   * A hash table with the latest of the first {@link #indexed} rows for each key, as its number
+   * plus one. Only a look-up extends it.
+   */
+  private int[] index = NO_INDEX;
 
   private int indexed;
 
@@ -62,10 +66,29 @@ final class RowBuffer {
 
   /** The number of the latest row with this key, or null. */
   @Nullable Integer find(byte[] key) {
-    for (; indexed < count; indexed++) {
-      index.put(ByteBuffer.wrap(data, starts[indexed], keyBytes[indexed]), indexed);
+    if (count == 0) {
+      return null;
     }
-    return count == 0 ? null : index.get(ByteBuffer.wrap(key));
+    if (index.length < 2 * count) {
+      index = new int[4 * Integer.highestOneBit(count)];
+      indexed = 0;
+    }
+    for (; indexed < count; indexed++) {
+      index[locate(data, starts[indexed], starts[indexed] + keyBytes[indexed])] = indexed + 1;
+    }
+    int row = index[locate(key, 0, key.length)] - 1;
+    return row < 0 ? null : row;
+  }
+
+  /** Where a key is in the index, or would be put. */
+  private int locate(byte[] key, int from, int to) {
+    int mask = index.length - 1;
+    for (int at = (int) IdHash.of(key, from, to) & mask; ; at = (at + 1) & mask) {
+      int row = index[at] - 1;
+      if (row < 0 || Arrays.equals(data, starts[row], starts[row] + keyBytes[row], key, from, to)) {
+        return at;
+      }
+    }
   }
 
   /** Null if the row is removed. */
@@ -91,9 +114,7 @@ final class RowBuffer {
     if (data.length > MAX_IDLE_BYTES) {
       data = new byte[256];
     }
-    if (indexed > 0) {
-      index = new HashMap<>();
-    }
+    index = NO_INDEX;
     count = 0;
     end = 0;
     indexed = 0;

@@ -124,6 +124,11 @@ final class Slots {
     return get(slot, ON_DISK) != NONE;
   }
 
+  /** Whether it has a job that waits for a time after this one. */
+  boolean waitsBeyond(long slot, long timeMs) {
+    return state(slot) == HAS_JOB && PackedRecord.dueTimeMs(arena, slot + RECORD) > timeMs;
+  }
+
   /** The job as it is now, or null if it has finished. */
   @Nullable JobRecord job(long slot, String id) {
     return state(slot) == HAS_JOB ? PackedRecord.read(arena, slot + RECORD, id) : null;
@@ -182,7 +187,7 @@ final class Slots {
     return state(slot) == SPENT;
   }
 
-  /** The slots as they are now, for another thread to {@linkplain #drainTo drain}. */
+  /** The slots as they are now, for another thread to {@linkplain #drainTo drain} and close. */
   Slots snapshot() {
     Slots copy = new Slots(arena.snapshot());
     copy.oldest = oldest;
@@ -191,13 +196,14 @@ final class Slots {
 
   /** Empties a snapshot into rows, and frees its memory on the way. */
   void drainTo(RowSink rows) {
-    try {
-      for (; oldest() != NONE; dropOldest()) {
-        change(oldest).writeTo(rows);
-      }
-    } finally {
-      arena.close();
+    for (; oldest() != NONE; dropOldest()) {
+      change(oldest).writeTo(rows);
     }
+  }
+
+  /** Ends a snapshot that nobody is draining. */
+  void close() {
+    arena.close();
   }
 
   private byte state(long slot) {

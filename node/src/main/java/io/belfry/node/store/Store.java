@@ -4,6 +4,7 @@ import io.belfry.node.model.Counters;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,9 @@ public final class Store implements AutoCloseable {
 
   /** Until this is done the database must not change, and the caches take up the slack. */
   private CompletableFuture<Void> checkpoint = CompletableFuture.completedFuture(null);
+
+  /** Until this is done, the latest checkpoint holds a copy of the cache. */
+  private CompletableFuture<?> overlay = CompletableFuture.completedFuture(null);
 
   /** Whether the latest spare checkpoint was finished before the database changed. */
   private CompletableFuture<Boolean> spareIsGood = CompletableFuture.completedFuture(false);
@@ -160,12 +164,8 @@ public final class Store implements AutoCloseable {
         checkpoint
             .exceptionally(failure -> null)
             .thenRunAsync(() -> database.checkpoint(directory), executor);
-    return checkpoint.thenRunAsync(
-        () -> {
-          Overlay.write(directory, unwritten);
-          database.verify(directory);
-        },
-        executor);
+    return saveOverlay(directory, unwritten, () -> true, executor)
+        .thenRunAsync(() -> database.verify(directory), executor);
   }
 
   /**
@@ -174,7 +174,7 @@ public final class Store implements AutoCloseable {
    * is one, is useless. Its tables are not checked.
    */
   public CompletableFuture<Boolean> spareCheckpoint(Path directory, Executor executor) {
-    if (!checkpoint.isDone()) {
+    if (!overlay.isDone()) {
       return CompletableFuture.completedFuture(false);
     }
     Slots unwritten = settle();
@@ -187,9 +187,32 @@ public final class Store implements AutoCloseable {
               isGood.complete(true);
             },
             executor);
-    return checkpoint
-        .thenRunAsync(() -> Overlay.write(directory, unwritten), executor)
-        .thenCompose(finished -> isGood);
+    // A spoiled one lets go of its copy of the cache at once.
+    var unused =
+        isGood.thenAccept(
+            good -> {
+              if (!good) {
+                unwritten.close();
+              }
+            });
+    return saveOverlay(directory, unwritten, isGood::join, executor).thenCompose(saved -> isGood);
+  }
+
+  /** Completes the checkpoint that was begun last, and frees the slots whatever happens. */
+  private CompletableFuture<Void> saveOverlay(
+      Path directory, Slots unwritten, BooleanSupplier isWanted, Executor executor) {
+    CompletableFuture<Void> saved =
+        checkpoint
+            .thenRunAsync(
+                () -> {
+                  if (isWanted.getAsBoolean()) {
+                    Overlay.write(directory, unwritten);
+                  }
+                },
+                executor)
+            .whenComplete((done, failure) -> unwritten.close());
+    overlay = saved;
+    return saved;
   }
 
   /** Gives the database all but the cached jobs, and returns those. */

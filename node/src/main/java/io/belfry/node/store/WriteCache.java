@@ -22,6 +22,12 @@ import org.jspecify.annotations.Nullable;
 final class WriteCache {
   private static final long MAX_AGE_MS = 3_000;
 
+  /**
+   * Jobs that will not come due here may fill only this part of the budget. Just a cancel can spare
+   * them RocksDB, and until then each snapshot has to save them.
+   */
+  private static final int FAR_SHARE = 4;
+
   // Rows are written in runs, since a sorted run costs less for each row. These bound a run.
   private static final int RUN_OF_JOBS = 4_096;
   private static final long RUN_BYTES = 2 << 20;
@@ -119,21 +125,23 @@ final class WriteCache {
     queue.idOrder = new IdOrder();
   }
 
-  /** Writes a run of changes, if it is over budget or enough have finished or grown old. */
+  /** Writes a run of changes, if it is over budget or enough have finished or are ripe. */
   void writeIfDue(long budgetBytes) {
-    boolean hasOld = hasOld(MAX_AGE_MS + RUN_MS);
+    long runBytes = Math.min(budgetBytes / 16, RUN_BYTES);
+    long farBytes = budgetBytes / FAR_SHARE;
+    boolean hasRipe = hasRipe(MAX_AGE_MS + RUN_MS, farBytes + runBytes);
     if (bytes() > budgetBytes) {
-      write(budgetBytes - Math.min(budgetBytes / 16, RUN_BYTES));
-    } else if (hasOld || finished.size() >= RUN_OF_JOBS) {
-      write(budgetBytes);
+      write(budgetBytes - runBytes, farBytes);
+    } else if (hasRipe || finished.size() >= RUN_OF_JOBS) {
+      write(budgetBytes, farBytes);
     }
   }
 
   /**
    * Writes the changes of finished jobs, and then the oldest. It goes on while over budget, and
-   * takes a limited number more for their age.
+   * takes a limited number more that are ripe.
    */
-  private void write(long budgetBytes) {
+  private void write(long budgetBytes, long farBytes) {
     for (long slot : finished) {
       // An id that was used again and finished again is listed twice.
       if (!slots.isSpent(slot)) {
@@ -143,7 +151,7 @@ final class WriteCache {
     }
     finished.clear();
     for (int count = 0; slots.oldest() != NONE; count++) {
-      if (bytes() <= budgetBytes && (count >= RUN_OF_JOBS || !hasOld(MAX_AGE_MS))) {
+      if (bytes() <= budgetBytes && (count >= RUN_OF_JOBS || !hasRipe(MAX_AGE_MS, farBytes))) {
         break;
       }
       stage(slots.oldest());
@@ -152,10 +160,13 @@ final class WriteCache {
     database.write(batch);
   }
 
-  private boolean hasOld(long ageMs) {
+  /** Whether the oldest change has waited long enough. */
+  private boolean hasRipe(long ageMs, long farBytes) {
     long oldest = slots.oldest();
     // The clock may have stepped either way.
-    return oldest != NONE && Math.abs(nowMs - slots.sinceMs(oldest)) > ageMs;
+    return oldest != NONE
+        && (Math.abs(nowMs - slots.sinceMs(oldest)) > ageMs
+            || (bytes() > farBytes && slots.waitsBeyond(oldest, nowMs + MAX_AGE_MS)));
   }
 
   private void stage(long slot) {

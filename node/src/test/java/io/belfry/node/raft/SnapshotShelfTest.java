@@ -63,6 +63,16 @@ class SnapshotShelfTest {
   }
 
   @Test
+  void anUnfinishedCheckHoldsUpTheNextStartOnlyAfterACrash() throws IOException {
+    save(1);
+    Damage.flipBit(live.resolve("1.sst"), 0);
+    new SnapshotShelf(directory, 0).spareNextStart();
+
+    assertThat(new SnapshotShelf(directory, 0).latest()).isNotNull();
+    assertThatThrownBy(() -> new SnapshotShelf(directory, 0)).isInstanceOf(DamageException.class);
+  }
+
+  @Test
   void tablesBeyondTheBudgetAreCheckedWhileRunningAndThenAtTheNextStart() throws IOException {
     save(1);
     new SnapshotShelf(directory, 0).tidy();

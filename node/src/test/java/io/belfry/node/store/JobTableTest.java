@@ -26,6 +26,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The table against a map, wherever its jobs lie: in the cache, in rows or in an overlay. */
@@ -70,12 +71,29 @@ class JobTableTest {
       background.remove().run();
       // Long enough for each of the snapshot's slots to be written, and its memory used again.
       change(store, 10_000);
-      background.remove().run();
+      while (!background.isEmpty()) {
+        background.remove().run();
+      }
       assertThat(saved).isCompleted();
       assertHolds(store, jobs);
     }
     try (Store store = open(snapshot, 64 << 20)) {
       assertHolds(store, atSnapshot);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1000, 600000, 800000", "60000, 150000, 250000"})
+  void jobsThatWillNotComeDueInTheCacheFillLessOfIt(long dueTimeMs, long least, long most) {
+    try (Store store = open(null, 1 << 20)) {
+      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
+      for (int i = 0; i < 10_000; i++) {
+        store.prepare(0);
+        var job = JobRecord.newBuilder().setId("j" + i).setDueTimeMs(dueTimeMs).setSequence(i);
+        store.jobs().put(queue, null, job.build(), null, null);
+      }
+
+      assertThat(store.writeCacheBytes()).isBetween(least, most);
     }
   }
 

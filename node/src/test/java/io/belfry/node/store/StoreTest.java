@@ -29,12 +29,24 @@ class StoreTest {
       }
 
       assertThat(overtaken).isCompletedWithValue(false);
+      assertThat(path("a").resolve(Overlay.FILE_NAME)).doesNotExist();
       assertThat(late).isCompletedWithValue(false);
       assertThat(snapshot).isCompleted();
       assertThat(store.spareCheckpoint(path("c"), Runnable::run)).isCompletedWithValue(true);
     }
     try (Store store = open(path("snapshot"))) {
       assertThat(store.census().queues()).isOne();
+    }
+  }
+
+  @Test
+  void aSpareCheckpointGivesWayWhileASnapshotHoldsItsCopyOfTheCache() {
+    try (Store store = open(null)) {
+      CompletableFuture<Void> snapshot = store.checkpoint(path("snapshot"), background::add);
+      background.remove().run();
+
+      assertThat(snapshot).isNotDone();
+      assertThat(store.spareCheckpoint(path("a"), Runnable::run)).isCompletedWithValue(false);
     }
   }
 
