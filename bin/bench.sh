@@ -10,5 +10,6 @@ build "$target/belfry-bench.jar" bench testkit client/core node proto
 build_node
 read -r -a options <<<"${BENCH_JAVA_OPTS:-}"
 exec "${JAVA[@]}" -Xms1g -Xmx1g -XX:+UseSerialGC -XX:+UseTransparentHugePages -XX:+ExitOnOutOfMemoryError \
+  -XX:MaxInlineLevel=9 -XX:FreqInlineSize=150 -XX:InlineSmallCode=1000 \
   "-Dbelfry.root=$BELFRY_HOME" ${options[@]+"${options[@]}"} \
   -cp "$target/belfry-bench.jar:$(<"$target/classpath")" io.belfry.bench.Main "$@"

@@ -48,7 +48,10 @@ public final class BelfryCluster extends Deployment {
       String id = "node-" + n;
       String address = HOST + ":" + FreePorts.take();
       String peerAddress = HOST + ":" + FreePorts.take();
-      var channel = Grpc.newChannelBuilder(address, InsecureChannelCredentials.create()).build();
+      var channel =
+          Grpc.newChannelBuilder(address, InsecureChannelCredentials.create())
+              .disableRetry()
+              .build();
       nodes.add(new Node(id, addServer(site, id), address, channel));
       peerAddresses.add(peerAddress);
       members.add(

@@ -32,8 +32,11 @@ public record Job(long series, int number, long dueTimeMs, int payloadBytes) {
   /** The job's fields, then bytes that do not compress. */
   public byte[] payload() {
     byte[] payload = new byte[payloadBytes];
-    ThreadLocalRandom.current().nextBytes(payload);
-    ByteBuffer.wrap(payload).putLong(series).putInt(number).putLong(dueTimeMs);
+    ByteBuffer fields = ByteBuffer.wrap(payload);
+    while (fields.remaining() >= Long.BYTES) {
+      fields.putLong(ThreadLocalRandom.current().nextLong());
+    }
+    fields.rewind().putLong(series).putInt(number).putLong(dueTimeMs);
     return payload;
   }
 

@@ -59,6 +59,7 @@ final class Overload {
 
       trial.record("jobs_per_s_peak", peak);
       trial.record("offered_per_s", traffic.ledger.issued() / seconds);
+      trial.record("accepted_per_s", (traffic.ledger.issued() - flood.refused.get()) / seconds);
       trial.record("jobs_per_s", rate);
       trial.record("jobs_per_s_ratio", rate / peak);
       trial.record("refused_jobs", flood.refused.doubleValue());
@@ -97,7 +98,10 @@ final class Overload {
                   .setSeconds(job.dueTimeMs() / 1_000)
                   .setNanos((int) (job.dueTimeMs() % 1_000) * 1_000_000));
     }
-    leader.withDeadlineAfter(30, SECONDS).scheduleBatch(request.build(), answerTo(jobs));
+    leader
+        .withDeadlineAfter(30, SECONDS)
+        .withExecutor(Runnable::run)
+        .scheduleBatch(request.build(), answerTo(jobs));
   }
 
   private StreamObserver<ScheduleBatchResponse> answerTo(List<Job> jobs) {

@@ -79,11 +79,14 @@ final class Admission {
     return replyBytes <= SMALL_MESSAGE_BYTES || unsentBytes.get() < 3 * limit(false);
   }
 
-  /** Takes room for a request that is about to be parsed. A small one is always parsed. */
-  Room reserve(long heapBytes) {
+  /**
+   * Takes room for a request that is about to be parsed. A small one is always parsed, unless it
+   * brings new jobs: a flood of those should cost little to refuse.
+   */
+  Room reserve(long heapBytes, boolean bringsJobs) {
     Room room = new Room(workingBytes, CALL_OVERHEAD_BYTES + heapBytes);
-    if (heapBytes > SMALL_MESSAGE_BYTES) {
-      room.require(limit(true), WORKING);
+    if (bringsJobs || heapBytes > SMALL_MESSAGE_BYTES) {
+      room.require(limit(!bringsJobs), WORKING);
     }
     return room;
   }

@@ -55,7 +55,7 @@ final class Gateway {
     if (stopping) {
       throw stopped();
     }
-    Admission.Room reserved = admission.reserve(heapBytes);
+    Admission.Room reserved = admission.reserve(heapBytes, operation.bringsJobs());
     try {
       Q request = parse.get();
       Plan<R> plan = operation.check().apply(request, caller.access().grant());

@@ -82,4 +82,9 @@ record Operation<Q extends Message, R extends Message>(
             new Operation<>(AdminGrpc.getDeleteQueueMethod(), admin::deleteQueue));
     return Stream.concat(calls.stream(), MemberCalls.operations(cluster).stream()).toList();
   }
+
+  boolean bringsJobs() {
+    return method.equals(SchedulerGrpc.getScheduleMethod())
+        || method.equals(SchedulerGrpc.getScheduleBatchMethod());
+  }
 }

@@ -23,6 +23,7 @@ final class Cancels {
   }
 
   Reply cancel(@Nullable StoredQueue queue, Cancel command, Moment time) {
+    store.jobs().prefetch(queue, command.getIdsList(), id -> id);
     CancelResponse.Builder response = CancelResponse.newBuilder();
     for (String id : command.getIdsList()) {
       response.addResults(result(id, cancel(queue, id, time)));

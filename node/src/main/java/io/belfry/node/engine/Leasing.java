@@ -27,6 +27,7 @@ final class Leasing {
   }
 
   Reply lease(@Nullable StoredQueue queue, Lease command, Moment time, boolean awaited) {
+    store.jobs().prefetch(queue, command.getCandidatesList(), Lease.Candidate::getId);
     List<JobRecord> leased = new ArrayList<>();
     if (queue != null) {
       long endTimeMs = endTimeMs(queue, command.getLeaseMs(), time);

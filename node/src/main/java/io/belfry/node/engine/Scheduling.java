@@ -42,6 +42,7 @@ final class Scheduling {
     if (queue == null) {
       return Refusals.tooManyQueues();
     }
+    store.jobs().prefetch(queue, command.getItemsList(), Schedule.Item::getId);
     Scheduled.Builder answer = Scheduled.newBuilder();
     long lastDueTimeMs = 0;
     for (Schedule.Item item : command.getItemsList()) {

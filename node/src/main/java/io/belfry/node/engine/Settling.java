@@ -38,6 +38,7 @@ final class Settling {
   }
 
   Reply ack(@Nullable StoredQueue queue, Ack command, Moment time) {
+    store.jobs().prefetch(queue, command.getClaimsList(), Claim::getId);
     AckResponse.Builder response = AckResponse.newBuilder();
     for (Claim claim : command.getClaimsList()) {
       boolean ok = queue != null && claim.getFence() != 0 && ack(queue, claim, time);

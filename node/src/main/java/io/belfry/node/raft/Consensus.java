@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 public interface Consensus {
   /**
    * Commits a command and completes with its reply, once the {@link Replica} has applied the whole
-   * entry. Commands enter the log in the order of these calls.
+   * entry. Commands that wait together keep their order, but for what {@link Inbox} lets pass.
    */
   CompletableFuture<Reply> propose(Command command);
 

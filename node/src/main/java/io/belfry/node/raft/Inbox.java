@@ -9,8 +9,11 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The commands that wait for the log, in order. When it is full of new work it still takes a
- * quarter as much again of the commands that finish work. The caller provides the locking.
+ * The commands that wait for the log. The caller provides the locking.
+ *
+ * <p>Those that finish work pass the others, and a full inbox still takes a quarter as much again
+ * of them. A flood of the others gets only what consumers leave: if it outran them, its jobs would
+ * go through the disk, and fewer of both would get done.
  */
 final class Inbox {
   /** Twice the largest request. An entry that the transport cannot carry would wedge the log. */
@@ -19,16 +22,34 @@ final class Inbox {
   static final int ENTRY_BYTES = 1 << 20;
   static final int ENTRY_COMMANDS = 1_024;
 
+  /** A flood's part of an entry while consumers are busy. */
+  static final int SHARED_ENTRY_BYTES = 128 << 10;
+
+  /** A flood stays back this long for each leased job, while its consumer comes round again. */
+  private static final long NANOS_PER_LEASED_JOB = 100_000;
+
+  static final long MAX_HOLD_NANOS = 200_000_000;
+
   record Proposal(Command command, int bytes, CompletableFuture<Reply> reply) {
     Proposal(Command command) {
       this(command, command.getSerializedSize(), new CompletableFuture<>());
+    }
+
+    boolean finishesWork() {
+      return switch (command.getOperationCase()) {
+        case ACK, NACK, EXTEND, LEASE, EXPIRE, SWEEP_FINISHED, SWEEP_REQUESTS -> true;
+        default -> false;
+      };
     }
   }
 
   private final int maxCommands;
   private final long maxBytes;
-  private final Queue<Proposal> waiting = new ArrayDeque<>();
+  private final Queue<Proposal> finishing = new ArrayDeque<>();
+  private final Queue<Proposal> others = new ArrayDeque<>();
   private long bytes;
+  private long holdNanos;
+  private long lastNanos;
 
   Inbox(int maxCommands, long maxBytes) {
     this.maxCommands = maxCommands;
@@ -37,37 +58,48 @@ final class Inbox {
 
   /** Adds a command if there is room. An empty inbox has room for any. */
   boolean offer(Proposal proposal) {
-    boolean reserved = mayUseReserve(proposal.command());
+    boolean reserved = proposal.finishesWork();
     long commandLimit = maxCommands + (reserved ? maxCommands / 4L + 1 : 0);
     long byteLimit = maxBytes + (reserved ? Math.max(maxBytes / 4, MAX_COMMAND_BYTES) : 0);
     if (!isEmpty() && (size() >= commandLimit || bytes + proposal.bytes() > byteLimit)) {
       return false;
     }
-    waiting.add(proposal);
+    (reserved ? finishing : others).add(proposal);
     bytes += proposal.bytes();
     return true;
   }
 
-  private static boolean mayUseReserve(Command command) {
-    return switch (command.getOperationCase()) {
-      case ACK, NACK, EXTEND, LEASE, EXPIRE, SWEEP_FINISHED, SWEEP_REQUESTS -> true;
-      default -> false;
-    };
+  /**
+   * Removes the commands of one entry, with at least one of each kind that waits. It gives none if
+   * only a flood waits and consumers are busy, and then must be asked again soon.
+   */
+  List<Proposal> takeEntry(long nowNanos) {
+    List<Proposal> taken = new ArrayList<>();
+    take(finishing, taken, ENTRY_COMMANDS / 2, ENTRY_BYTES / 2);
+    long leased = 0;
+    for (Proposal proposal : taken) {
+      leased += proposal.command().getLease().getCandidatesCount();
+    }
+    long leftNanos = holdNanos == 0 ? 0 : Math.max(0, holdNanos - (nowNanos - lastNanos));
+    holdNanos = Math.min(MAX_HOLD_NANOS, leftNanos + leased * NANOS_PER_LEASED_JOB);
+    lastNanos = nowNanos;
+    if (bytes <= ENTRY_BYTES || holdNanos == 0) {
+      take(others, taken, ENTRY_COMMANDS, ENTRY_BYTES);
+    } else if (!taken.isEmpty()) {
+      take(others, taken, ENTRY_COMMANDS, SHARED_ENTRY_BYTES);
+    }
+    return taken;
   }
 
-  /** Removes the commands of one entry. A command that is larger than an entry goes alone. */
-  List<Proposal> takeEntry() {
-    List<Proposal> taken = new ArrayList<>();
-    long takenWeight = 0;
-    while (!isEmpty()
-        && taken.size() < ENTRY_COMMANDS
-        && (taken.isEmpty() || takenWeight + weigh(waiting.element()) <= ENTRY_BYTES)) {
-      takenWeight += weigh(waiting.element());
-      bytes -= waiting.element().bytes();
-      taken.add(waiting.remove());
+  private void take(Queue<Proposal> from, List<Proposal> taken, int maxTaken, int maxWeight) {
+    long weight = 0;
+    while (!from.isEmpty()
+        && taken.size() < maxTaken
+        && (weight == 0 || weight + weigh(from.element()) <= maxWeight)) {
+      weight += weigh(from.element());
+      bytes -= from.element().bytes();
+      taken.add(from.remove());
     }
-
-    return taken;
   }
 
   /** A few bytes of these can touch a thousand jobs, or have a reply that lists as many. */
@@ -78,17 +110,19 @@ final class Inbox {
   }
 
   List<Proposal> takeAll() {
-    List<Proposal> taken = List.copyOf(waiting);
-    waiting.clear();
+    List<Proposal> taken = new ArrayList<>(finishing);
+    taken.addAll(others);
+    finishing.clear();
+    others.clear();
     bytes = 0;
     return taken;
   }
 
   boolean isEmpty() {
-    return waiting.isEmpty();
+    return size() == 0;
   }
 
   int size() {
-    return waiting.size();
+    return finishing.size() + others.size();
   }
 }

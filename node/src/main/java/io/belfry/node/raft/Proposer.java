@@ -41,6 +41,8 @@ final class Proposer {
   /** One entry being applied, one being replicated, and one to hide the gap between them. */
   private static final int MAX_ENTRIES_IN_FLIGHT = 3;
 
+  private static final long HELD_BACK_NANOS = 2_000_000;
+
   private final RaftSettings settings;
   private final ClockGuard clock;
   private final Failure failure;
@@ -53,6 +55,10 @@ final class Proposer {
   private volatile long term;
 
   private boolean draining;
+
+  /** Whether the inbox keeps back all that waits. Only its own thread uses it. */
+  private boolean heldBack;
+
   private volatile boolean stopped;
 
   Proposer(RaftSettings settings, ClockGuard clock, Failure failure, MetricRegistry metrics) {
@@ -93,7 +99,7 @@ final class Proposer {
       overloads.inc();
       return overloaded();
     }
-    if (inbox.size() == 1 && inFlight.size() < MAX_ENTRIES_IN_FLIGHT) {
+    if ((inbox.size() == 1 || proposal.finishesWork()) && inFlight.size() < MAX_ENTRIES_IN_FLIGHT) {
       LockSupport.unpark(thread);
     }
     return null;
@@ -165,10 +171,12 @@ final class Proposer {
     try {
       while (!stopped) {
         Flight flight = nextFlight(node);
-        if (flight == null) {
-          LockSupport.park(this);
-        } else {
+        if (flight != null) {
           flight.launch();
+        } else if (heldBack) {
+          LockSupport.parkNanos(this, HELD_BACK_NANOS);
+        } else {
+          LockSupport.park(this);
         }
       }
     } catch (RuntimeException | Error e) {
@@ -177,10 +185,16 @@ final class Proposer {
   }
 
   private synchronized @Nullable Flight nextFlight(Node node) {
+    heldBack = false;
     if (term == 0 || inbox.isEmpty() || inFlight.size() >= MAX_ENTRIES_IN_FLIGHT) {
       return null;
     }
-    Flight flight = new Flight(node, term, inbox.takeEntry());
+    List<Proposal> proposals = inbox.takeEntry(System.nanoTime());
+    if (proposals.isEmpty()) {
+      heldBack = true;
+      return null;
+    }
+    Flight flight = new Flight(node, term, proposals);
     inFlight.add(flight);
     return flight;
   }

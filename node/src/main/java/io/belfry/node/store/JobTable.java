@@ -1,5 +1,6 @@
 package io.belfry.node.store;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Ordering;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
@@ -11,12 +12,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The unfinished jobs, by id and in time order, with their payloads, notes and parts. */
 public final class JobTable {
   private static final int MAX_PARTS_REMOVED_SINGLY = 16;
+  private static final int MIN_PREFETCH = 8;
   private static final Comparator<JobRecord> BY_TIME = Comparator.comparing(TimeKey::of);
   private static final Comparator<JobRecord> BY_ID =
       Comparator.comparing(JobRecord::getId, Keys::compareNames);
@@ -30,12 +33,22 @@ public final class JobTable {
   private final RecordCache clean;
   private final IdFilter ids;
 
+  @SuppressWarnings("UnusedVariable") // Without it the compiler would leave out the reads.
+  private long touched;
+
   JobTable(Database database, Rows rows, WriteCache changes, RecordCache clean, IdFilter ids) {
     this.ids = ids;
     this.database = database;
     this.rows = rows;
     this.changes = changes;
     this.clean = clean;
+  }
+
+  /** Makes it quicker to {@link #find} these jobs soon after. */
+  public <T> void prefetch(@Nullable StoredQueue queue, List<T> jobs, Function<T, String> id) {
+    if (queue != null && jobs.size() >= MIN_PREFETCH) {
+      touched += queue.slots.touch(changes.slots, Lists.transform(jobs, id::apply));
+    }
   }
 
   public @Nullable JobRecord find(StoredQueue queue, String id) {

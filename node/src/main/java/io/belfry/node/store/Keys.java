@@ -68,6 +68,10 @@ final class Keys {
         .array();
   }
 
+  static byte[] answer(long generation, long number) {
+    return ByteBuffer.allocate(16).putLong(generation).putLong(number).array();
+  }
+
   /** The keys that begin with a queue's number, or with a generation of requests. */
   static KeyRange under(long number) {
     return KeyRange.withPrefix(ByteBuffer.allocate(8).putLong(number).array());

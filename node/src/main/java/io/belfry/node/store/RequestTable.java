@@ -2,6 +2,7 @@ package io.belfry.node.store;
 
 import io.belfry.node.model.Counters;
 import io.belfry.node.model.Remembered;
+import io.belfry.node.model.Reply;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +10,12 @@ import org.jspecify.annotations.Nullable;
  * new generation by its monotonic clock, so no step of the wall clock can make it forget early.
  */
 public final class RequestTable {
+  /**
+   * Request ids come in no order, so compaction rewrites their rows again and again. A longer
+   * answer, such as the leases of a poll, is kept apart and written once.
+   */
+  private static final int MAX_INLINE_BYTES = 256;
+
   private final Rows rows;
   private final Counters.Builder counters;
 
@@ -18,17 +25,36 @@ public final class RequestTable {
   }
 
   public @Nullable Remembered find(int operation, String queue, String requestId) {
-    byte[] row = rows.get(Table.REQUESTS, Keys.request(generation(), operation, queue, requestId));
-    if (row == null && counters.getPreviousRequests() > 0) {
-      row = rows.get(Table.REQUESTS, Keys.request(generation() - 1, operation, queue, requestId));
+    Remembered first = find(generation(), operation, queue, requestId);
+    return first == null && counters.getPreviousRequests() > 0
+        ? find(generation() - 1, operation, queue, requestId)
+        : first;
+  }
+
+  private @Nullable Remembered find(
+      long generation, int operation, String queue, String requestId) {
+    byte[] row = rows.get(Table.REQUESTS, Keys.request(generation, operation, queue, requestId));
+    Remembered first = row == null ? null : Database.parse(Remembered.parser(), row);
+    if (first == null || !first.hasAnswerNumber()) {
+      return first;
     }
-    return row == null ? null : Database.parse(Remembered.parser(), row);
+    byte[] reply = rows.get(Table.ANSWERS, Keys.answer(generation, first.getAnswerNumber()));
+    if (reply == null) {
+      throw new StoreException("answer " + first.getAnswerNumber() + " is missing");
+    }
+    return first.toBuilder().setReply(Database.parse(Reply.parser(), reply)).build();
   }
 
   public void put(int operation, String queue, String requestId, Remembered answer) {
+    long number = counters.getCurrentRequests();
+    Remembered row = answer;
+    if (answer.getSerializedSize() > MAX_INLINE_BYTES) {
+      rows.set(Table.ANSWERS, Keys.answer(generation(), number), answer.getReply().toByteArray());
+      row = answer.toBuilder().setAnswerNumber(number).build();
+    }
     byte[] key = Keys.request(generation(), operation, queue, requestId);
-    rows.set(Table.REQUESTS, key, answer.toByteArray());
-    counters.setCurrentRequests(counters.getCurrentRequests() + 1);
+    rows.set(Table.REQUESTS, key, row.toByteArray());
+    counters.setCurrentRequests(number + 1);
   }
 
   public long generation() {
@@ -43,6 +69,7 @@ public final class RequestTable {
   public void startGeneration() {
     if (counters.getPreviousRequests() > 0) {
       rows.abandon(Table.REQUESTS, Keys.under(generation() - 1));
+      rows.abandon(Table.ANSWERS, Keys.under(generation() - 1));
     }
     counters
         .setRequestGeneration(generation() + 1)

@@ -1,11 +1,13 @@
 package io.belfry.node.store;
 
 import static io.belfry.node.store.Arena.NONE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +42,28 @@ final class SlotIndex {
       at = next(at);
     }
     return at;
+  }
+
+  /**
+   * Reads the entries and slots that these ids lead to, and returns a sum of no meaning. In short
+   * loops the processor waits for many such reads at once, and look-ups then find them in its
+   * cache.
+   */
+  long touch(Slots slots, List<String> ids) {
+    int[] hashes = new int[ids.size()];
+    Arrays.setAll(hashes, i -> hash(ids.get(i).getBytes(UTF_8)));
+    long sum = 0;
+    for (int hash : hashes) {
+      sum += table[home(hash)] + table[next(home(hash)) + SEQUENCE];
+    }
+    for (int hash : hashes) {
+      int at = home(hash);
+      while (table[at + SLOT] != NONE && hashAt(at) != hash) {
+        at = next(at);
+      }
+      sum += table[at + SLOT] == NONE ? 0 : slots.touch(table[at + SLOT]);
+    }
+    return sum;
   }
 
   /** The slot of a place, or {@link Arena#NONE}. */

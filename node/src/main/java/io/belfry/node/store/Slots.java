@@ -99,6 +99,11 @@ final class Slots {
         bytes.array(), at + ID, at + ID + bytes.getShort(at + ID_LENGTH), id, 0, id.length);
   }
 
+  /** Reads from each part of a slot. See {@link SlotIndex#touch}. */
+  long touch(long slot) {
+    return get(slot, ON_DISK) + get(slot, RECORD + Long.BYTES) + get(slot, ID - Long.BYTES);
+  }
+
   boolean hasIdPrefix(long slot, byte[] prefix) {
     ByteBuffer bytes = arena.read(slot);
     int at = Arena.offset(slot);

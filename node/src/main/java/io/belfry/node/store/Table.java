@@ -18,7 +18,9 @@ enum Table {
   /** {@code queue, generation, id} to a finished job. */
   FINISHED(4, "finished", true),
   /** {@code generation, operation, queue name, request id} to a first answer. */
-  REQUESTS(5, "requests", true);
+  REQUESTS(5, "requests", true),
+  /** {@code generation, number} to a long first answer. Written in key order. */
+  ANSWERS(6, "answers", false);
 
   private final byte code;
   private final String familyName;

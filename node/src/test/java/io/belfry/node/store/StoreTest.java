@@ -3,11 +3,17 @@ package io.belfry.node.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.belfry.node.model.Policy;
+import io.belfry.node.model.Refusal;
+import io.belfry.node.model.Remembered;
+import io.belfry.node.model.Reply;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,6 +53,36 @@ class StoreTest {
 
       assertThat(snapshot).isNotDone();
       assertThat(store.spareCheckpoint(path("a"), Runnable::run)).isCompletedWithValue(false);
+    }
+  }
+
+  @Test
+  void shortAndLongAnswersAreKeptForTwoGenerationsAndLeaveNoRow() {
+    List<Remembered> answers =
+        IntStream.of(1, 1_000, 2_000)
+            .mapToObj(length -> Refusal.newBuilder().setMessage("x".repeat(length)))
+            .map(refusal -> Reply.newBuilder().setRefusal(refusal))
+            .map(reply -> Remembered.newBuilder().setFingerprint(7).setReply(reply).build())
+            .toList();
+    try (Store store = open(null)) {
+      RequestTable requests = store.requests();
+      for (int i = 0; i < answers.size(); i++) {
+        requests.put(1, "q", "r" + i, answers.get(i));
+      }
+      requests.startGeneration();
+      requests.put(1, "q", "later", answers.get(1));
+
+      assertThat(List.of("r0", "r1", "r2")).map(id -> requests.find(1, "q", id)).isEqualTo(answers);
+      requests.startGeneration();
+      assertThat(requests.find(1, "q", "r1")).isNull();
+      assertThat(requests.find(1, "q", "later")).isEqualTo(answers.get(1));
+      requests.startGeneration();
+      store.checkpoint(path("snapshot"), Runnable::run).join();
+    }
+    try (Database database = Database.open(path("rows"), path("snapshot"), 8 << 20)) {
+      List<byte[]> keys = new ArrayList<>();
+      database.scan(Table.ANSWERS, KeyRange.ALL, row -> keys.add(row.key()));
+      assertThat(keys).isEmpty();
     }
   }
 

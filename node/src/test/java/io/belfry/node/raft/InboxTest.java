@@ -1,0 +1,75 @@
+package io.belfry.node.raft;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.belfry.node.model.Ack;
+import io.belfry.node.model.Cancel;
+import io.belfry.node.model.Command;
+import io.belfry.node.model.Lease;
+import io.belfry.node.raft.Inbox.Proposal;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class InboxTest {
+  private static final int WORK_BYTES = 30_000;
+
+  private final Inbox inbox = new Inbox(20_000, 32 << 20);
+
+  @Test
+  void aFloodRidesAlongWithBusyConsumersAndHasTheLogOnceTheyRest() {
+    List<Proposal> flood = IntStream.range(0, 100).mapToObj(i -> offerWork()).toList();
+    int shared = Inbox.SHARED_ENTRY_BYTES / WORK_BYTES;
+    Proposal lease = offerLease(1_000);
+
+    assertThat(inbox.takeEntry(-5)).startsWith(lease).hasSize(1 + shared);
+    assertThat(inbox.takeEntry(50_000_000)).isEmpty();
+    Proposal ack = offerAck();
+    assertThat(inbox.takeEntry(60_000_000)).startsWith(ack, flood.get(shared));
+    assertThat(inbox.takeEntry(100_000_000))
+        .isEqualTo(flood.subList(2 * shared, 2 * shared + Inbox.ENTRY_BYTES / WORK_BYTES));
+  }
+
+  @Test
+  void onlyAFloodIsHeldBackAndNotForLong() {
+    offerLease(10_000);
+    inbox.takeEntry(0);
+    Proposal lone = offerWork();
+    assertThat(inbox.takeEntry(1)).containsExactly(lone);
+
+    IntStream.range(0, 100).forEach(i -> offerWork());
+    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS - 1)).isEmpty();
+    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS)).isNotEmpty();
+  }
+
+  @Test
+  void aFloodOfAcksDoesNotStarveOtherWork() {
+    for (int i = 0; i < 5_000; i++) {
+      offerAck();
+    }
+    Proposal work = offerWork();
+
+    assertThat(inbox.takeEntry(0)).endsWith(work);
+  }
+
+  private Proposal offerWork() {
+    return offer(
+        Command.newBuilder().setCancel(Cancel.newBuilder().addIds("x".repeat(WORK_BYTES))));
+  }
+
+  private Proposal offerLease(int jobs) {
+    var candidates = Collections.nCopies(jobs, Lease.Candidate.getDefaultInstance());
+    return offer(Command.newBuilder().setLease(Lease.newBuilder().addAllCandidates(candidates)));
+  }
+
+  private Proposal offerAck() {
+    return offer(Command.newBuilder().setAck(Ack.getDefaultInstance()));
+  }
+
+  private Proposal offer(Command.Builder command) {
+    Proposal proposal = new Proposal(command.build());
+    assertThat(inbox.offer(proposal)).isTrue();
+    return proposal;
+  }
+}
