@@ -3,6 +3,8 @@ package io.belfry.node.api;
 import com.codahale.metrics.MetricRegistry;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Bounds what calls hold in memory, at each stage: while a request arrives, while it is worked on,
@@ -18,18 +20,32 @@ final class Admission {
   /** Room for an ack of a thousand ordinary receipts. */
   private static final int SMALL_MESSAGE_BYTES = 128 << 10;
 
+  /** How long new jobs keep to a short queue after one of their calls was refused. */
+  private static final long FLOOD_NANOS = 1_000_000_000;
+
+  /** The part of the limit that the short queue has. */
+  private static final int SHORT_QUEUE_SHARE = 8;
+
+  /** The short queue holds this many calls of any size, so that a few importers never fill it. */
+  private static final int SHORT_QUEUE_CALLS = 32;
+
   private static final String WORKING = "bytes of calls in flight";
 
   private final Api.Budget budget;
+  private final LongSupplier nanoTime;
   private final AtomicLong arrivingBytes = new AtomicLong();
   private final AtomicLong workingBytes = new AtomicLong();
+  private final AtomicLong newJobBytes = new AtomicLong();
   private final AtomicLong queuedBytes = new AtomicLong();
   private final AtomicLong unsentBytes = new AtomicLong();
   private final AtomicLong waitingPolls = new AtomicLong();
   private final ReplySlots replySlots = new ReplySlots(this::clientsKeepUp);
+  private volatile long floodEndNanos;
 
-  Admission(Api.Budget budget, MetricRegistry metrics) {
+  Admission(Api.Budget budget, LongSupplier nanoTime, MetricRegistry metrics) {
     this.budget = budget;
+    this.nanoTime = nanoTime;
+    this.floodEndNanos = nanoTime.getAsLong();
     metrics.registerGauge("api.bytes.arriving", arrivingBytes::get);
     metrics.registerGauge("api.bytes.working", workingBytes::get);
     metrics.registerGauge("api.bytes.unsent", unsentBytes::get);
@@ -85,10 +101,31 @@ final class Admission {
    */
   Room reserve(long heapBytes, boolean bringsJobs) {
     Room room = new Room(workingBytes, CALL_OVERHEAD_BYTES + heapBytes);
-    if (bringsJobs || heapBytes > SMALL_MESSAGE_BYTES) {
-      room.require(limit(!bringsJobs), WORKING);
+    if (bringsJobs) {
+      requireRoomForJobs(room);
+    } else if (heapBytes > SMALL_MESSAGE_BYTES) {
+      room.require(limit(true), WORKING);
     }
     return room;
+  }
+
+  /**
+   * A burst may take the whole limit. A flood would keep that full for no gain: each call would
+   * wait for seconds, long enough to reach the old generation and cause long collections.
+   */
+  private void requireRoomForJobs(Room room) {
+    long shortLimit = limit(false) / SHORT_QUEUE_SHARE;
+    Room place = new Room(newJobBytes, Math.min(room.amount, shortLimit / SHORT_QUEUE_CALLS));
+    room.alsoHeld = place;
+    long nowNanos = nanoTime.getAsLong();
+    boolean full = room.usedBefore >= limit(false);
+    if (full || (nowNanos - floodEndNanos < 0 && place.usedBefore >= shortLimit)) {
+      floodEndNanos = nowNanos + FLOOD_NANOS;
+      room.release();
+      throw full
+          ? overloaded(WORKING, limit(false))
+          : overloaded("bytes of new jobs during a flood", shortLimit);
+    }
   }
 
   /**
@@ -126,6 +163,7 @@ final class Admission {
     private final AtomicLong used;
     private final long usedBefore;
     private long amount;
+    private @Nullable Room alsoHeld;
 
     private Room(AtomicLong used, long amount) {
       this.used = used;
@@ -146,6 +184,9 @@ final class Admission {
     void release() {
       used.addAndGet(-amount);
       amount = 0;
+      if (alsoHeld != null) {
+        alsoHeld.release();
+      }
     }
   }
 }

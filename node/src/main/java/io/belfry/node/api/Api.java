@@ -91,7 +91,7 @@ public final class Api implements AutoCloseable {
     this.tokens = tokens;
     this.operations = Operation.all(consensus, cluster, queues, time, diskLow, metrics);
     this.loops = newLoops();
-    this.admission = new Admission(budget, metrics);
+    this.admission = new Admission(budget, System::nanoTime, metrics);
     queues.holdLargeRepliesUnless(admission::clientsKeepUp);
     this.leadership = new Leadership(cluster, metrics);
     this.gateway = new Gateway(loops, leadership, admission, Operation.nack(consensus, queues));

@@ -22,17 +22,20 @@ final class Inbox {
   static final int ENTRY_BYTES = 1 << 20;
   static final int ENTRY_COMMANDS = 1_024;
 
-  /** A flood's part of an entry while consumers are busy. */
-  static final int SHARED_ENTRY_BYTES = 128 << 10;
+  /** A flood's part of an entry with a lease, while consumers are busy. */
+  static final int SHARED_ENTRY_BYTES = 32 << 10;
 
   /** A flood stays back this long for each leased job, while its consumer comes round again. */
   private static final long NANOS_PER_LEASED_JOB = 100_000;
 
   static final long MAX_HOLD_NANOS = 200_000_000;
 
-  record Proposal(Command command, int bytes, CompletableFuture<Reply> reply) {
-    Proposal(Command command) {
-      this(command, command.getSerializedSize(), new CompletableFuture<>());
+  /** However busy consumers are, a command that has waited this long is held back no more. */
+  static final long MAX_WAIT_NANOS = 3_000_000_000L;
+
+  record Proposal(Command command, int bytes, long sinceNanos, CompletableFuture<Reply> reply) {
+    Proposal(Command command, long nowNanos) {
+      this(command, command.getSerializedSize(), nowNanos, new CompletableFuture<>());
     }
 
     boolean finishesWork() {
@@ -70,10 +73,12 @@ final class Inbox {
   }
 
   /**
-   * Removes the commands of one entry, with at least one of each kind that waits. It gives none if
-   * only a flood waits and consumers are busy, and then must be asked again soon.
+   * Removes the commands of one entry. It gives none if only a flood waits and consumers are busy,
+   * and then must be asked again soon.
+   *
+   * @param bytesInFlight of the commands that were taken before and are not applied yet
    */
-  List<Proposal> takeEntry(long nowNanos) {
+  List<Proposal> takeEntry(long nowNanos, long bytesInFlight) {
     List<Proposal> taken = new ArrayList<>();
     take(finishing, taken, ENTRY_COMMANDS / 2, ENTRY_BYTES / 2);
     long leased = 0;
@@ -83,9 +88,11 @@ final class Inbox {
     long leftNanos = holdNanos == 0 ? 0 : Math.max(0, holdNanos - (nowNanos - lastNanos));
     holdNanos = Math.min(MAX_HOLD_NANOS, leftNanos + leased * NANOS_PER_LEASED_JOB);
     lastNanos = nowNanos;
-    if (bytes <= ENTRY_BYTES || holdNanos == 0) {
+    Proposal oldest = others.peek();
+    boolean overdue = oldest != null && nowNanos - oldest.sinceNanos() >= MAX_WAIT_NANOS;
+    if (bytes + bytesInFlight <= ENTRY_BYTES || holdNanos == 0 || overdue) {
       take(others, taken, ENTRY_COMMANDS, ENTRY_BYTES);
-    } else if (!taken.isEmpty()) {
+    } else if (leased > 0) {
       take(others, taken, ENTRY_COMMANDS, SHARED_ENTRY_BYTES);
     }
     return taken;

@@ -78,7 +78,7 @@ final class Proposer {
   }
 
   CompletableFuture<Reply> propose(Command command) {
-    Proposal proposal = new Proposal(command);
+    Proposal proposal = new Proposal(command, System.nanoTime());
     ConsensusException refusal = admit(proposal);
     if (refusal != null) {
       return CompletableFuture.failedFuture(refusal);
@@ -189,7 +189,11 @@ final class Proposer {
     if (term == 0 || inbox.isEmpty() || inFlight.size() >= MAX_ENTRIES_IN_FLIGHT) {
       return null;
     }
-    List<Proposal> proposals = inbox.takeEntry(System.nanoTime());
+    long bytesInFlight = 0;
+    for (Flight flight : inFlight) {
+      bytesInFlight += flight.bytes;
+    }
+    List<Proposal> proposals = inbox.takeEntry(System.nanoTime(), bytesInFlight);
     if (proposals.isEmpty()) {
       heldBack = true;
       return null;
@@ -226,6 +230,7 @@ final class Proposer {
     private final Node node;
     private final long expectedTerm;
     private final List<Proposal> proposals;
+    private final long bytes;
     private final long startNanos = System.nanoTime();
     private volatile Entry entry = Entry.getDefaultInstance();
 
@@ -233,6 +238,7 @@ final class Proposer {
       this.node = node;
       this.expectedTerm = expectedTerm;
       this.proposals = proposals;
+      this.bytes = proposals.stream().mapToLong(Proposal::bytes).sum();
     }
 
     private void launch() {

@@ -13,34 +13,56 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class InboxTest {
-  private static final int WORK_BYTES = 30_000;
+  private static final int WORK_BYTES = 15_000;
 
   private final Inbox inbox = new Inbox(20_000, 32 << 20);
 
   @Test
   void aFloodRidesAlongWithBusyConsumersAndHasTheLogOnceTheyRest() {
-    List<Proposal> flood = IntStream.range(0, 100).mapToObj(i -> offerWork()).toList();
+    List<Proposal> flood = IntStream.range(0, 200).mapToObj(i -> offerWork()).toList();
     int shared = Inbox.SHARED_ENTRY_BYTES / WORK_BYTES;
     Proposal lease = offerLease(1_000);
 
-    assertThat(inbox.takeEntry(-5)).startsWith(lease).hasSize(1 + shared);
-    assertThat(inbox.takeEntry(50_000_000)).isEmpty();
+    assertThat(inbox.takeEntry(-5, 0)).startsWith(lease).hasSize(1 + shared);
+    assertThat(inbox.takeEntry(50_000_000, 0)).isEmpty();
     Proposal ack = offerAck();
-    assertThat(inbox.takeEntry(60_000_000)).startsWith(ack, flood.get(shared));
-    assertThat(inbox.takeEntry(100_000_000))
+    assertThat(inbox.takeEntry(60_000_000, 0)).containsExactly(ack);
+    Proposal nextLease = offerLease(1);
+    assertThat(inbox.takeEntry(70_000_000, 0)).startsWith(nextLease, flood.get(shared));
+    assertThat(inbox.takeEntry(101_000_000, 0))
         .isEqualTo(flood.subList(2 * shared, 2 * shared + Inbox.ENTRY_BYTES / WORK_BYTES));
   }
 
   @Test
   void onlyAFloodIsHeldBackAndNotForLong() {
     offerLease(10_000);
-    inbox.takeEntry(0);
+    inbox.takeEntry(0, 0);
     Proposal lone = offerWork();
-    assertThat(inbox.takeEntry(1)).containsExactly(lone);
+    assertThat(inbox.takeEntry(1, 0)).containsExactly(lone);
 
     IntStream.range(0, 100).forEach(i -> offerWork());
-    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS - 1)).isEmpty();
-    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS)).isNotEmpty();
+    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS - 1, 0)).isEmpty();
+    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS, 0)).isNotEmpty();
+  }
+
+  @Test
+  void aFloodIsStillOneWhileMostOfItIsOnItsWay() {
+    offerLease(1_000);
+    inbox.takeEntry(0, 0);
+    Proposal work = offerWork();
+
+    assertThat(inbox.takeEntry(1, Inbox.ENTRY_BYTES)).isEmpty();
+    assertThat(inbox.takeEntry(2, 0)).containsExactly(work);
+  }
+
+  @Test
+  void consumersWhoNeverRestHoldACommandBackOnlySoLong() {
+    List<Proposal> flood = IntStream.range(0, 200).mapToObj(i -> offerWork()).toList();
+    offerLease(1_000);
+    assertThat(inbox.takeEntry(Inbox.MAX_WAIT_NANOS - 1, 0)).doesNotContain(flood.get(10));
+
+    offerLease(1_000);
+    assertThat(inbox.takeEntry(Inbox.MAX_WAIT_NANOS, 0)).contains(flood.get(50));
   }
 
   @Test
@@ -50,7 +72,7 @@ class InboxTest {
     }
     Proposal work = offerWork();
 
-    assertThat(inbox.takeEntry(0)).endsWith(work);
+    assertThat(inbox.takeEntry(0, 0)).endsWith(work);
   }
 
   private Proposal offerWork() {
@@ -68,7 +90,7 @@ class InboxTest {
   }
 
   private Proposal offer(Command.Builder command) {
-    Proposal proposal = new Proposal(command.build());
+    Proposal proposal = new Proposal(command.build(), 0);
     assertThat(inbox.offer(proposal)).isTrue();
     return proposal;
   }
