@@ -21,7 +21,8 @@ final class Rpc<Q, R> {
   private static final long ATTEMPT_NANOS = SECONDS.toNanos(10);
 
   /**
-   * A full inbox drains within this time. A full disk does not, and the caller should hear of it.
+   * A burst passes within this time. A flood or a full disk does not, and the caller should hear of
+   * it.
    */
   private static final long OVERLOAD_PATIENCE_NANOS = SECONDS.toNanos(1);
 

@@ -23,6 +23,9 @@ final class Admission {
   /** How long new jobs keep to a short queue after one of their calls was refused. */
   private static final long FLOOD_NANOS = 1_000_000_000;
 
+  /** After this the whole limit is tried again, or a load that fits it would stay refused. */
+  private static final long MAX_FLOOD_NANOS = 30 * FLOOD_NANOS;
+
   /** The part of the limit that the short queue has. */
   private static final int SHORT_QUEUE_SHARE = 8;
 
@@ -41,6 +44,7 @@ final class Admission {
   private final AtomicLong waitingPolls = new AtomicLong();
   private final ReplySlots replySlots = new ReplySlots(this::clientsKeepUp);
   private volatile long floodEndNanos;
+  private volatile long fullNanos;
 
   Admission(Api.Budget budget, LongSupplier nanoTime, MetricRegistry metrics) {
     this.budget = budget;
@@ -120,7 +124,10 @@ final class Admission {
     long nowNanos = nanoTime.getAsLong();
     boolean full = room.usedBefore >= limit(false);
     if (full || (nowNanos - floodEndNanos < 0 && place.usedBefore >= shortLimit)) {
-      floodEndNanos = nowNanos + FLOOD_NANOS;
+      if (full) {
+        fullNanos = nowNanos;
+      }
+      floodEndNanos = nowNanos + Math.min(FLOOD_NANOS, fullNanos + MAX_FLOOD_NANOS - nowNanos);
       room.release();
       throw full
           ? overloaded(WORKING, limit(false))

@@ -29,6 +29,9 @@ final class Polls {
   /** How far a poll may outstay its wait when a job is due for it, and only room is lacking. */
   private static final long ROOM_PATIENCE_MS = 100;
 
+  /** Consumers who get a job later than this are behind, and not just held up by a pause. */
+  private static final long LATE_MS = 200;
+
   /** A poll that has no answer yet. */
   private final class Waiter extends Alarm {
     final Poll poll;
@@ -209,6 +212,8 @@ final class Polls {
     room.take(offer.bytes());
     Lease.Builder lease = Lease.newBuilder().setLeaseMs(waiter.poll.leaseMs());
     long nowMs = windows.get().nowMs();
+    lease.setLate(
+        !offer.taken().isEmpty() && nowMs - offer.taken().get(0).job.getDueTimeMs() > LATE_MS);
     offer.taken().forEach(timer -> lease.addCandidates(candidates.of(timer.job, nowMs)));
     log.propose(
         Command.newBuilder()

@@ -1,6 +1,7 @@
 package io.belfry.node.raft;
 
 import io.belfry.node.model.Command;
+import io.belfry.node.model.Lease;
 import io.belfry.node.model.Reply;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,8 +13,7 @@ import java.util.concurrent.CompletableFuture;
  * The commands that wait for the log. The caller provides the locking.
  *
  * <p>Those that finish work pass the others, and a full inbox still takes a quarter as much again
- * of them. A flood of the others gets only what consumers leave: if it outran them, its jobs would
- * go through the disk, and fewer of both would get done.
+ * of them. A flood of the others gets only what consumers leave.
  */
 final class Inbox {
   /** Twice the largest request. An entry that the transport cannot carry would wedge the log. */
@@ -22,13 +22,8 @@ final class Inbox {
   static final int ENTRY_BYTES = 1 << 20;
   static final int ENTRY_COMMANDS = 1_024;
 
-  /** A flood's part of an entry with a lease, while consumers are busy. */
+  /** A flood's part of an entry with a late lease, while it is held back. */
   static final int SHARED_ENTRY_BYTES = 32 << 10;
-
-  /** A flood stays back this long for each leased job, while its consumer comes round again. */
-  private static final long NANOS_PER_LEASED_JOB = 100_000;
-
-  static final long MAX_HOLD_NANOS = 200_000_000;
 
   /** However busy consumers are, a command that has waited this long is held back no more. */
   static final long MAX_WAIT_NANOS = 3_000_000_000L;
@@ -44,15 +39,26 @@ final class Inbox {
         default -> false;
       };
     }
+
+    boolean isChange() {
+      return !finishesWork() && newJobs() == 0;
+    }
+
+    /** How many jobs or parts of jobs it brings. */
+    int newJobs() {
+      return command.hasSchedule() || command.hasGather()
+          ? 1
+          : command.getScheduleBatch().getItemsCount();
+    }
   }
 
   private final int maxCommands;
   private final long maxBytes;
   private final Queue<Proposal> finishing = new ArrayDeque<>();
   private final Queue<Proposal> others = new ArrayDeque<>();
+  private final FloodGate gate = new FloodGate();
   private long bytes;
-  private long holdNanos;
-  private long lastNanos;
+  private boolean changesMayWait;
 
   Inbox(int maxCommands, long maxBytes) {
     this.maxCommands = maxCommands;
@@ -69,6 +75,7 @@ final class Inbox {
     }
     (reserved ? finishing : others).add(proposal);
     bytes += proposal.bytes();
+    changesMayWait |= proposal.isChange();
     return true;
   }
 
@@ -79,23 +86,39 @@ final class Inbox {
    * @param bytesInFlight of the commands that were taken before and are not applied yet
    */
   List<Proposal> takeEntry(long nowNanos, long bytesInFlight) {
+    gate.advance(nowNanos, bytes + bytesInFlight > ENTRY_BYTES);
+    if (!gate.isOpen()) {
+      promoteChanges();
+    }
     List<Proposal> taken = new ArrayList<>();
     take(finishing, taken, ENTRY_COMMANDS / 2, ENTRY_BYTES / 2);
-    long leased = 0;
+    boolean hasLateLease = false;
     for (Proposal proposal : taken) {
-      leased += proposal.command().getLease().getCandidatesCount();
+      Lease lease = proposal.command().getLease();
+      gate.leased(lease.getCandidatesCount(), lease.getLate());
+      hasLateLease |= lease.getLate();
     }
-    long leftNanos = holdNanos == 0 ? 0 : Math.max(0, holdNanos - (nowNanos - lastNanos));
-    holdNanos = Math.min(MAX_HOLD_NANOS, leftNanos + leased * NANOS_PER_LEASED_JOB);
-    lastNanos = nowNanos;
     Proposal oldest = others.peek();
-    boolean overdue = oldest != null && nowNanos - oldest.sinceNanos() >= MAX_WAIT_NANOS;
-    if (bytes + bytesInFlight <= ENTRY_BYTES || holdNanos == 0 || overdue) {
+    if (gate.isOpen() || (oldest != null && nowNanos - oldest.sinceNanos() >= MAX_WAIT_NANOS)) {
       take(others, taken, ENTRY_COMMANDS, ENTRY_BYTES);
-    } else if (leased > 0) {
+    } else if (hasLateLease) {
       take(others, taken, ENTRY_COMMANDS, SHARED_ENTRY_BYTES);
     }
+    for (Proposal proposal : taken) {
+      gate.scheduled(proposal.newJobs());
+    }
     return taken;
+  }
+
+  /**
+   * Only new jobs are held back. A cancel that waited with them would lose its race with a lease.
+   */
+  private void promoteChanges() {
+    if (changesMayWait) {
+      changesMayWait = false;
+      others.stream().filter(Proposal::isChange).forEach(finishing::add);
+      others.removeIf(Proposal::isChange);
+    }
   }
 
   private void take(Queue<Proposal> from, List<Proposal> taken, int maxTaken, int maxWeight) {

@@ -28,6 +28,17 @@ class ShortQueueTest {
   }
 
   @Test
+  void theShortQueuesOwnRefusalsKeepItShortForOnlyThirtySeconds() {
+    assertThat(callsThatFit(64 * KIB)).isEqualTo(512);
+    for (int i = 1; i < 60; i++) {
+      nowNanos += 500_000_000;
+      assertThat(callsThatFit(64 * KIB)).isEqualTo(64);
+    }
+    nowNanos += 500_000_000;
+    assertThat(callsThatFit(64 * KIB)).isEqualTo(512);
+  }
+
+  @Test
   void aFewLargeCallsDoNotShutOutSmallOnesInAFlood() {
     assertThat(callsThatFit(8192 * KIB)).isEqualTo(4);
     assertThat(callsThatFit(8192 * KIB)).isEqualTo(4);

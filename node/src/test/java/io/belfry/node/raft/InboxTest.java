@@ -6,6 +6,7 @@ import io.belfry.node.model.Ack;
 import io.belfry.node.model.Cancel;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Lease;
+import io.belfry.node.model.Schedule;
 import io.belfry.node.raft.Inbox.Proposal;
 import java.util.Collections;
 import java.util.List;
@@ -13,7 +14,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class InboxTest {
-  private static final int WORK_BYTES = 15_000;
+  private static final int WORK_JOBS = 50;
+  private static final int WORK_BYTES = 15_108;
 
   private final Inbox inbox = new Inbox(20_000, 32 << 20);
 
@@ -41,8 +43,8 @@ class InboxTest {
     assertThat(inbox.takeEntry(1, 0)).containsExactly(lone);
 
     IntStream.range(0, 100).forEach(i -> offerWork());
-    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS - 1, 0)).isEmpty();
-    assertThat(inbox.takeEntry(Inbox.MAX_HOLD_NANOS, 0)).isNotEmpty();
+    assertThat(inbox.takeEntry(FloodGate.MAX_HOLD_NANOS - 1, 0)).isEmpty();
+    assertThat(inbox.takeEntry(FloodGate.MAX_HOLD_NANOS, 0)).isNotEmpty();
   }
 
   @Test
@@ -66,6 +68,25 @@ class InboxTest {
   }
 
   @Test
+  void consumersWhoAreOnTimeDoNotHoldAFloodBack() {
+    IntStream.range(0, 200).forEach(i -> offerWork());
+    offerLease(1_000, false);
+
+    assertThat(inbox.takeEntry(0, 0)).hasSize(1 + Inbox.ENTRY_BYTES / WORK_BYTES);
+  }
+
+  @Test
+  void aCancelPassesAFloodThatIsHeldBack() {
+    IntStream.range(0, 200).forEach(i -> offerWork());
+    offerLease(1_000);
+    inbox.takeEntry(0, 0);
+    Proposal cancel = offer(Command.newBuilder().setCancel(Cancel.newBuilder().addIds("a")));
+
+    assertThat(inbox.takeEntry(1, 0)).containsExactly(cancel);
+    assertThat(inbox.takeAll()).doesNotContain(cancel).hasSize(198);
+  }
+
+  @Test
   void aFloodOfAcksDoesNotStarveOtherWork() {
     for (int i = 0; i < 5_000; i++) {
       offerAck();
@@ -76,13 +97,20 @@ class InboxTest {
   }
 
   private Proposal offerWork() {
-    return offer(
-        Command.newBuilder().setCancel(Cancel.newBuilder().addIds("x".repeat(WORK_BYTES))));
+    var jobs =
+        Collections.nCopies(WORK_JOBS, Schedule.Item.newBuilder().setId("x".repeat(296)).build());
+    return offer(Command.newBuilder().setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)));
   }
 
   private Proposal offerLease(int jobs) {
+    return offerLease(jobs, true);
+  }
+
+  private Proposal offerLease(int jobs, boolean late) {
     var candidates = Collections.nCopies(jobs, Lease.Candidate.getDefaultInstance());
-    return offer(Command.newBuilder().setLease(Lease.newBuilder().addAllCandidates(candidates)));
+    return offer(
+        Command.newBuilder()
+            .setLease(Lease.newBuilder().addAllCandidates(candidates).setLate(late)));
   }
 
   private Proposal offerAck() {
