@@ -59,7 +59,11 @@ final class FloodGate {
     }
   }
 
+  boolean keepsPace() {
+    return paceNanos <= 0;
+  }
+
   boolean isOpen() {
-    return paceNanos <= 0 && (holdNanos == 0 || !flooded);
+    return keepsPace() && (holdNanos == 0 || !flooded);
   }
 }

@@ -5,15 +5,18 @@ import io.belfry.node.model.Lease;
 import io.belfry.node.model.Reply;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
  * The commands that wait for the log. The caller provides the locking.
  *
  * <p>Those that finish work pass the others, and a full inbox still takes a quarter as much again
- * of them. A flood of the others gets only what consumers leave.
+ * of them. The others go in the order of their arrival, unless a flood of new jobs is held back.
  */
 final class Inbox {
   /** Twice the largest request. An entry that the transport cannot carry would wedge the log. */
@@ -24,6 +27,9 @@ final class Inbox {
 
   /** A flood's part of an entry with a late lease, while it is held back. */
   static final int SHARED_ENTRY_BYTES = 32 << 10;
+
+  /** New jobs are no part of a flood while their queue has no more than this waiting. */
+  static final int TRICKLE_BYTES = 4 << 10;
 
   /** However busy consumers are, a command that has waited this long is held back no more. */
   static final long MAX_WAIT_NANOS = 3_000_000_000L;
@@ -40,10 +46,6 @@ final class Inbox {
       };
     }
 
-    boolean isChange() {
-      return !finishesWork() && newJobs() == 0;
-    }
-
     /** How many jobs or parts of jobs it brings. */
     int newJobs() {
       return command.hasSchedule() || command.hasGather()
@@ -55,10 +57,11 @@ final class Inbox {
   private final int maxCommands;
   private final long maxBytes;
   private final Queue<Proposal> finishing = new ArrayDeque<>();
-  private final Queue<Proposal> others = new ArrayDeque<>();
+  private final Queue<Proposal> passing = new ArrayDeque<>();
+  private final Queue<Proposal> holdable = new ArrayDeque<>();
+  private final Map<String, Long> newJobBytesByQueue = new HashMap<>();
   private final FloodGate gate = new FloodGate();
   private long bytes;
-  private boolean changesMayWait;
 
   Inbox(int maxCommands, long maxBytes) {
     this.maxCommands = maxCommands;
@@ -73,10 +76,30 @@ final class Inbox {
     if (!isEmpty() && (size() >= commandLimit || bytes + proposal.bytes() > byteLimit)) {
       return false;
     }
-    (reserved ? finishing : others).add(proposal);
-    bytes += proposal.bytes();
-    changesMayWait |= proposal.isChange();
+    count(proposal, proposal.bytes());
+    (reserved ? finishing : mayBeHeld(proposal) ? holdable : passing).add(proposal);
     return true;
+  }
+
+  /**
+   * A cancel that was held back would lose its race with a lease. A refusal must not pass the write
+   * that it repeats, or it would say that nothing changed.
+   */
+  private boolean mayBeHeld(Proposal proposal) {
+    Command command = proposal.command();
+    return command.hasRefuse()
+        || (proposal.newJobs() > 0
+            && newJobBytesByQueue.getOrDefault(command.getQueue(), 0L) > TRICKLE_BYTES);
+  }
+
+  private void count(Proposal proposal, long addedBytes) {
+    bytes += addedBytes;
+    if (proposal.newJobs() > 0) {
+      newJobBytesByQueue.merge(
+          proposal.command().getQueue(),
+          addedBytes,
+          (before, added) -> before + added == 0 ? null : before + added);
+    }
   }
 
   /**
@@ -87,22 +110,21 @@ final class Inbox {
    */
   List<Proposal> takeEntry(long nowNanos, long bytesInFlight) {
     gate.advance(nowNanos, bytes + bytesInFlight > ENTRY_BYTES);
-    if (!gate.isOpen()) {
-      promoteChanges();
-    }
     List<Proposal> taken = new ArrayList<>();
-    take(finishing, taken, ENTRY_COMMANDS / 2, ENTRY_BYTES / 2);
+    take(() -> finishing, taken, ENTRY_COMMANDS / 2, ENTRY_BYTES / 2);
     boolean hasLateLease = false;
     for (Proposal proposal : taken) {
       Lease lease = proposal.command().getLease();
       gate.leased(lease.getCandidatesCount(), lease.getLate());
       hasLateLease |= lease.getLate();
     }
-    Proposal oldest = others.peek();
-    if (gate.isOpen() || (oldest != null && nowNanos - oldest.sinceNanos() >= MAX_WAIT_NANOS)) {
-      take(others, taken, ENTRY_COMMANDS, ENTRY_BYTES);
-    } else if (hasLateLease) {
-      take(others, taken, ENTRY_COMMANDS, SHARED_ENTRY_BYTES);
+    Proposal held = holdable.peek();
+    if (gate.isOpen() || (held != null && nowNanos - held.sinceNanos() >= MAX_WAIT_NANOS)) {
+      take(this::withOldest, taken, ENTRY_COMMANDS, ENTRY_BYTES);
+    } else if (!passing.isEmpty()) {
+      take(() -> passing, taken, ENTRY_COMMANDS, ENTRY_BYTES);
+    } else if (hasLateLease && gate.keepsPace()) {
+      take(() -> holdable, taken, ENTRY_COMMANDS, SHARED_ENTRY_BYTES);
     }
     for (Proposal proposal : taken) {
       gate.scheduled(proposal.newJobs());
@@ -110,24 +132,25 @@ final class Inbox {
     return taken;
   }
 
-  /**
-   * Only new jobs are held back. A cancel that waited with them would lose its race with a lease.
-   */
-  private void promoteChanges() {
-    if (changesMayWait) {
-      changesMayWait = false;
-      others.stream().filter(Proposal::isChange).forEach(finishing::add);
-      others.removeIf(Proposal::isChange);
-    }
+  private Queue<Proposal> withOldest() {
+    boolean holdableIsOlder =
+        passing.isEmpty()
+            || (!holdable.isEmpty()
+                && holdable.element().sinceNanos() - passing.element().sinceNanos() < 0);
+    return holdableIsOlder ? holdable : passing;
   }
 
-  private void take(Queue<Proposal> from, List<Proposal> taken, int maxTaken, int maxWeight) {
+  private void take(
+      Supplier<Queue<Proposal>> source, List<Proposal> taken, int maxTaken, int maxWeight) {
     long weight = 0;
-    while (!from.isEmpty()
-        && taken.size() < maxTaken
-        && (weight == 0 || weight + weigh(from.element()) <= maxWeight)) {
-      weight += weigh(from.element());
-      bytes -= from.element().bytes();
+    while (taken.size() < maxTaken) {
+      Queue<Proposal> from = source.get();
+      Proposal next = from.peek();
+      if (next == null || (weight > 0 && weight + weigh(next) > maxWeight)) {
+        return;
+      }
+      weight += weigh(next);
+      count(next, -next.bytes());
       taken.add(from.remove());
     }
   }
@@ -141,9 +164,12 @@ final class Inbox {
 
   List<Proposal> takeAll() {
     List<Proposal> taken = new ArrayList<>(finishing);
-    taken.addAll(others);
+    taken.addAll(passing);
+    taken.addAll(holdable);
     finishing.clear();
-    others.clear();
+    passing.clear();
+    holdable.clear();
+    newJobBytesByQueue.clear();
     bytes = 0;
     return taken;
   }
@@ -153,6 +179,6 @@ final class Inbox {
   }
 
   int size() {
-    return finishing.size() + others.size();
+    return finishing.size() + passing.size() + holdable.size();
   }
 }

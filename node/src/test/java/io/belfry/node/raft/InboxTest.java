@@ -6,8 +6,10 @@ import io.belfry.node.model.Ack;
 import io.belfry.node.model.Cancel;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Lease;
+import io.belfry.node.model.Refuse;
 import io.belfry.node.model.Schedule;
 import io.belfry.node.raft.Inbox.Proposal;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -77,13 +79,61 @@ class InboxTest {
 
   @Test
   void aCancelPassesAFloodThatIsHeldBack() {
-    IntStream.range(0, 200).forEach(i -> offerWork());
-    offerLease(1_000);
-    inbox.takeEntry(0, 0);
+    holdAFloodBack();
     Proposal cancel = offer(Command.newBuilder().setCancel(Cancel.newBuilder().addIds("a")));
 
     assertThat(inbox.takeEntry(1, 0)).containsExactly(cancel);
     assertThat(inbox.takeAll()).doesNotContain(cancel).hasSize(198);
+  }
+
+  @Test
+  void anotherQueuesTricklePassesAFloodThatIsHeldBack() {
+    holdAFloodBack();
+    for (int turn = 1; turn <= 20; turn++) {
+      Proposal lone = offerJobs("other", 1);
+      offerJobs("flood", 1);
+
+      assertThat(inbox.takeEntry(turn, 0)).containsExactly(lone);
+    }
+  }
+
+  @Test
+  void aRefusalDoesNotPassTheWriteThatItRepeats() {
+    holdAFloodBack();
+    Proposal original = offerWork();
+    Proposal refusal = offer(Command.newBuilder().setRefuse(Refuse.getDefaultInstance()));
+
+    assertThat(inbox.takeEntry(1, 0)).isEmpty();
+    List<Proposal> taken = new ArrayList<>();
+    while (!inbox.isEmpty()) {
+      taken.addAll(inbox.takeEntry(Inbox.MAX_WAIT_NANOS, 0));
+    }
+    assertThat(taken).endsWith(original, refusal);
+  }
+
+  @Test
+  void anAckPassesCancelsThatPassAFlood() {
+    holdAFloodBack();
+    for (int i = 0; i < 5_000; i++) {
+      offer(Command.newBuilder().setCancel(Cancel.newBuilder().addIds("a")));
+    }
+    inbox.takeEntry(1, 0);
+    Proposal ack = offerAck();
+
+    assertThat(inbox.takeEntry(2, 0)).startsWith(ack);
+  }
+
+  @Test
+  void lateLeasesDoNotLetAFloodOutrunItsPace() {
+    for (int i = 0; i < 30; i++) {
+      offerLease(1_000, false);
+      inbox.takeEntry(0, 0);
+    }
+    IntStream.range(0, 200).forEach(i -> offerWork());
+    assertThat(inbox.takeEntry(0, 0)).isNotEmpty();
+    Proposal lease = offerLease(1);
+
+    assertThat(inbox.takeEntry(1, 0)).containsExactly(lease);
   }
 
   @Test
@@ -96,10 +146,23 @@ class InboxTest {
     assertThat(inbox.takeEntry(0, 0)).endsWith(work);
   }
 
+  private void holdAFloodBack() {
+    IntStream.range(0, 200).forEach(i -> offerWork());
+    offerLease(1_000);
+    inbox.takeEntry(0, 0);
+  }
+
   private Proposal offerWork() {
+    return offerJobs("flood", WORK_JOBS);
+  }
+
+  private Proposal offerJobs(String queue, int count) {
     var jobs =
-        Collections.nCopies(WORK_JOBS, Schedule.Item.newBuilder().setId("x".repeat(296)).build());
-    return offer(Command.newBuilder().setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)));
+        Collections.nCopies(count, Schedule.Item.newBuilder().setId("x".repeat(296)).build());
+    return offer(
+        Command.newBuilder()
+            .setQueue(queue)
+            .setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)));
   }
 
   private Proposal offerLease(int jobs) {
