@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 
@@ -30,6 +31,7 @@ final class DiskFaults {
 
   private static final int DAMAGE_TRIES = 8;
   private static final int FLIPPED_BITS = 4;
+  private static final String NOTHING = "nothing was damaged";
 
   /** Something done to the victim's files, which returns what it was. */
   private interface Damage {
@@ -48,7 +50,15 @@ final class DiskFaults {
 
   static String damageLog(Scene scene) throws IOException, InterruptedException, NoBite {
     Path log = new DataLayout(scene.victim).log();
-    return untilNoticed(scene, () -> whileDown(scene, () -> damageAny(scene, log)));
+    // A node drops a damaged segment in silence if its snapshot covers it, as it does most of them.
+    // So only the first try is at random, and the others go for the newest.
+    AtomicBoolean tried = new AtomicBoolean();
+    Damage damage =
+        () ->
+            tried.getAndSet(true)
+                ? damageLast(scene, dataFiles(log)).orElse(NOTHING)
+                : damageAny(scene, log);
+    return untilNoticed(scene, () -> whileDown(scene, damage));
   }
 
   static String damageWitnessLog(Scene scene) throws IOException, InterruptedException, NoBite {
@@ -192,7 +202,7 @@ final class DiskFaults {
   private static String damageAny(Scene scene, Path directory) throws IOException {
     List<Path> files = dataFiles(directory);
     Collections.shuffle(files, scene.random);
-    return damageLast(scene, files).orElse("nothing was damaged");
+    return damageLast(scene, files).orElse(NOTHING);
   }
 
   /** Damages the last of the files that is not empty. */
