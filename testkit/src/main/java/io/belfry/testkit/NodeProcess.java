@@ -181,6 +181,10 @@ public final class NodeProcess {
 
   /** Starts the process and returns at once. */
   public void launch() {
+    launch(ClassArchive.shared());
+  }
+
+  void launch(ClassArchive classes) {
     if (isRunning()) {
       throw new IllegalStateException(id() + " is running already");
     }
@@ -189,13 +193,14 @@ public final class NodeProcess {
     if (Runtime.version().feature() >= 24) {
       command.add("--sun-misc-unsafe-memory-access=allow");
     }
+    command.addAll(classes.jvmOptions());
     command.addAll(jvmOptions);
     command.addAll(List.of(mainClass, "--config", writeConfig().toString()));
     ProcessBuilder builder =
         new ProcessBuilder(command)
             .redirectErrorStream(true)
             .redirectOutput(Redirect.appendTo(logFile().toFile()));
-    builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+    builder.environment().put("CLASSPATH", classes.classPath());
     builder.environment().remove("BELFRY_LOG_DIR");
     builder.environment().putAll(environment);
     paused = false;
@@ -320,6 +325,10 @@ public final class NodeProcess {
 
   /** Whether its health service says that it serves: it votes, and knows a leader. */
   public boolean isReady() {
+    return serves(channel);
+  }
+
+  static boolean serves(ManagedChannel channel) {
     try {
       return HealthGrpc.newBlockingStub(channel)
               .withDeadlineAfter(PROBE_TIMEOUT_SECONDS, SECONDS)
