@@ -1,5 +1,6 @@
 package io.belfry.node.engine;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.Duration;
 import com.google.protobuf.Timestamp;
 import io.belfry.node.model.FinishedRecord;
@@ -19,6 +20,7 @@ import io.belfry.v1.Queue;
 import io.belfry.v1.QueueSettings;
 import io.belfry.v1.ReceiveResponse;
 import io.belfry.v1.Repeat;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
@@ -34,7 +36,8 @@ public final class Views {
   public Optional<Job> job(StoredQueue queue, String id, long nowMs) {
     JobRecord job = store.jobs().find(queue, id);
     if (job != null) {
-      return Optional.of(whole(queue, job, state(job, nowMs)));
+      ByteString payload = store.jobs().payloads(queue, List.of(job)).get(0);
+      return Optional.of(whole(queue, job, payload, state(job, nowMs)));
     }
     return Optional.ofNullable(store.finished().find(queue, id))
         .map(
@@ -51,10 +54,11 @@ public final class Views {
 
   ReceiveResponse deliveries(StoredQueue queue, List<JobRecord> leased) {
     ReceiveResponse.Builder response = ReceiveResponse.newBuilder();
+    Iterator<ByteString> payloads = store.jobs().payloads(queue, leased).iterator();
     for (JobRecord job : leased) {
       response.addDeliveries(
           Delivery.newBuilder()
-              .setJob(whole(queue, job, JobState.JOB_STATE_LEASED))
+              .setJob(whole(queue, job, payloads.next(), JobState.JOB_STATE_LEASED))
               .setReceipt(new Receipt(queue.name(), job.getId(), job.getFence()).encode())
               .setLeaseEndTime(timestamp(job.getLeaseEndTimeMs()))
               .setFence(job.getFence())
@@ -63,10 +67,9 @@ public final class Views {
     return response.build();
   }
 
-  private Job whole(StoredQueue queue, JobRecord job, JobState state) {
+  private Job whole(StoredQueue queue, JobRecord job, ByteString payload, JobState state) {
     Notes notes = store.jobs().notes(queue, job);
-    Job.Builder view =
-        outline(queue, job, notes, state).setPayload(store.jobs().payload(queue, job));
+    Job.Builder view = outline(queue, job, notes, state).setPayload(payload);
     for (int part = 0; part < notes.getPartNamesCount(); part++) {
       view.putParts(notes.getPartNames(part).toStringUtf8(), store.jobs().part(queue, job, part));
     }

@@ -1,5 +1,6 @@
 package io.belfry.node.store;
 
+import com.google.common.collect.Lists;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import com.google.protobuf.InvalidProtocolBufferException;
@@ -9,6 +10,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -31,6 +33,9 @@ import org.rocksdb.WriteOptions;
  */
 final class Database implements AutoCloseable {
   private static final long SKIM_TOMBSTONES = 20_000;
+
+  /** A read pins a block for each of its keys, beyond the cache's budget. */
+  private static final int KEYS_PER_READ = 64;
 
   private final Tuning tuning;
   private final RocksDB rocks;
@@ -149,6 +154,25 @@ final class Database implements AutoCloseable {
     } catch (RocksDBException e) {
       throw new StoreException("reading", e);
     }
+  }
+
+  /** The rows with these keys. Neighbours share their searches, which {@link #get} would repeat. */
+  List<byte @Nullable []> getAll(Table table, List<byte[]> keys) {
+    List<byte @Nullable []> rows = new ArrayList<>(keys.size());
+    try {
+      for (List<byte[]> some : Lists.partition(keys, KEYS_PER_READ)) {
+        rows.addAll(rocks.multiGetAsList(Collections.nCopies(some.size(), family(table)), some));
+      }
+    } catch (RocksDBException e) {
+      throw new StoreException("reading", e);
+    }
+    for (int i = 0; i < rows.size(); i++) {
+      // A row that cannot be read may come back as null too. Asked for alone, it gives the cause.
+      if (rows.get(i) == null) {
+        rows.set(i, get(table, keys.get(i)));
+      }
+    }
+    return rows;
   }
 
   /** Shows the visitor each row of a range, in order, until it returns false. */

@@ -101,15 +101,35 @@ public final class JobTable {
     changes.remove(queue, job);
   }
 
-  public ByteString payload(StoredQueue queue, JobRecord job) {
+  /** The payload of each job. Those on disk are read together, for far less than one by one. */
+  public List<ByteString> payloads(StoredQueue queue, List<JobRecord> jobs) {
+    List<ByteString> payloads = new ArrayList<>(jobs.size());
+    List<Integer> onDisk = new ArrayList<>();
+    List<byte[]> keys = new ArrayList<>();
+    for (JobRecord job : jobs) {
+      ByteString held = heldPayload(queue, job);
+      if (held == null) {
+        onDisk.add(payloads.size());
+        keys.add(Keys.body(queue.number(), job.getSerial(), Keys.PAYLOAD_SLOT));
+      }
+      payloads.add(held == null ? ByteString.EMPTY : held);
+    }
+    List<byte @Nullable []> read = database.getAll(Table.BODIES, keys);
+    for (int i = 0; i < read.size(); i++) {
+      int place = onDisk.get(i);
+      byte[] row = require(read.get(i), jobs.get(place), Keys.PAYLOAD_SLOT);
+      payloads.set(place, UnsafeByteOperations.unsafeWrap(row));
+    }
+    return payloads;
+  }
+
+  /** Null if only the database has it. */
+  private @Nullable ByteString heldPayload(StoredQueue queue, JobRecord job) {
     if (job.getPayloadBytes() == 0 || job.hasGathering()) {
       return ByteString.EMPTY;
     }
     long slot = changes.find(queue, job.getId());
-    ByteString held = slot == Arena.NONE ? null : changes.slots.payload(slot);
-    return held != null
-        ? held
-        : UnsafeByteOperations.unsafeWrap(body(queue, job, Keys.PAYLOAD_SLOT));
+    return slot == Arena.NONE ? null : changes.slots.payload(slot);
   }
 
   public Notes notes(StoredQueue queue, JobRecord job) {
@@ -228,7 +248,11 @@ public final class JobTable {
   }
 
   private byte[] body(StoredQueue queue, JobRecord job, int slot) {
-    byte[] row = rows.get(Table.BODIES, Keys.body(queue.number(), job.getSerial(), slot));
+    return require(
+        rows.get(Table.BODIES, Keys.body(queue.number(), job.getSerial(), slot)), job, slot);
+  }
+
+  private static byte[] require(byte @Nullable [] row, JobRecord job, int slot) {
     if (row == null) {
       throw new StoreException("row " + slot + " of job serial " + job.getSerial() + " is missing");
     }

@@ -7,6 +7,7 @@ import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -40,15 +41,33 @@ class DatabaseTest {
     try (Database database = Database.open(directory.resolve("state"), null, BUDGET_BYTES)) {
       write(database, 1);
       database.checkpoint(checkpoint);
-      Path table =
-          MoreFiles.listFiles(checkpoint).stream().filter(TableFiles::isTableFile).findAny().get();
-      byte[] bytes = Files.readAllBytes(table);
-      bytes[3] ^= 1;
-      Files.write(table, bytes);
+      flipABit(checkpoint);
 
       assertThatThrownBy(() -> database.verify(checkpoint))
           .hasMessageContainingAll("checksum", "start the node again");
     }
+  }
+
+  @Test
+  void aDamagedRowAmongManyIsNotTakenForAnAbsentOne() throws IOException {
+    Path checkpoint = directory.resolve("checkpoint");
+    try (Database database = Database.open(directory.resolve("state"), null, BUDGET_BYTES)) {
+      write(database, 1);
+      database.checkpoint(checkpoint);
+      // The checkpoint's table is a link to the database's own.
+      flipABit(checkpoint);
+
+      assertThatThrownBy(() -> database.getAll(Table.IDS, List.of(new byte[] {0}, KEY)))
+          .hasMessageContainingAll("checksum", "start the node again");
+    }
+  }
+
+  private static void flipABit(Path checkpoint) throws IOException {
+    Path table =
+        MoreFiles.listFiles(checkpoint).stream().filter(TableFiles::isTableFile).findAny().get();
+    byte[] bytes = Files.readAllBytes(table);
+    bytes[3] ^= 1;
+    Files.write(table, bytes);
   }
 
   private static void write(Database database, int value) {

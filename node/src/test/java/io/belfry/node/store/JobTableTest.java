@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -192,8 +193,10 @@ class JobTableTest {
     StoredQueue queue = store.queues().find("q");
     JobTable table = store.jobs();
     Map<String, Job> found = new HashMap<>();
-    for (JobRecord job : table.inIdOrder(queue, "j", "", 10_000)) {
-      found.put(job.getId(), new Job(job, table.payload(queue, job), table.notes(queue, job)));
+    List<JobRecord> records = table.inIdOrder(queue, "j", "", 10_000);
+    Iterator<ByteString> payloads = table.payloads(queue, records).iterator();
+    for (JobRecord job : records) {
+      found.put(job.getId(), new Job(job, payloads.next(), table.notes(queue, job)));
     }
     assertThat(found.equals(expected)).isTrue();
     for (int limit : List.of(1, 7, 100, 10_000)) {
