@@ -12,6 +12,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Where node processes find their classes. Tests start hundreds of them, and an archive of classes
@@ -20,6 +22,7 @@ import java.util.stream.Stream;
  * @param jvmOptions name the archive, if there is one
  */
 record ClassArchive(String classPath, List<String> jvmOptions) {
+  private static final Logger log = LoggerFactory.getLogger(ClassArchive.class);
   private static final Supplier<ClassArchive> SHARED = Suppliers.memoize(ClassArchive::create);
 
   /** The first call makes it, which takes some seconds. */
@@ -46,6 +49,10 @@ record ClassArchive(String classPath, List<String> jvmOptions) {
           Files.exists(archive) ? List.of("-XX:SharedArchiveFile=" + archive) : List.of());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
+    } catch (IllegalStateException e) {
+      // A JVM that has no archive of its own classes may refuse to make one, or be too slow.
+      log.warn("Nodes start without an archive of classes, and so more slowly", e);
+      return new ClassArchive(classPath, List.of());
     }
   }
 

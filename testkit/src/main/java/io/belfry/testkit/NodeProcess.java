@@ -179,7 +179,7 @@ public final class NodeProcess {
     awaitAnswering();
   }
 
-  /** Starts the process and returns at once. */
+  /** Starts the process and does not wait for it. The first call makes the archive of classes. */
   public void launch() {
     launch(ClassArchive.shared());
   }

@@ -14,6 +14,7 @@ import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import java.util.Objects;
 import java.util.Optional;
+import org.slf4j.LoggerFactory;
 
 /**
  * A node that takes one job through its life and stops, to load the classes for a {@link
@@ -26,6 +27,7 @@ final class Rehearsal {
   private Rehearsal() {}
 
   public static void main(String[] args) {
+    Thread.currentThread().setUncaughtExceptionHandler(Rehearsal::fail);
     Thread node = new Thread(() -> Main.main(args));
     node.setDaemon(true);
     node.start();
@@ -56,5 +58,11 @@ final class Rehearsal {
     var unusedOutcome =
         scheduler.ack(AckRequest.newBuilder().addReceipts(delivery.getReceipt()).build());
     System.exit(0);
+  }
+
+  /** Halts, since the node's shutdown hook would replace the exit code with its own. */
+  private static void fail(Thread thread, Throwable cause) {
+    LoggerFactory.getLogger(Rehearsal.class).error("{} failed", thread.getName(), cause);
+    Runtime.getRuntime().halt(1);
   }
 }
