@@ -81,6 +81,7 @@ record Round(long seed, int nodes, Path directory) {
             "{} s: {}", recorder.nowUs() / 1_000_000, episode.stream().map(Fault::label).toList());
         nemesis.run(episode);
       }
+      nemesis.awaitWorker();
       testbed.catchUpClocks();
       workload.drain(Liveness.BOUND);
     }

@@ -4,11 +4,16 @@ import io.belfry.jepsen.history.Call;
 import io.belfry.jepsen.history.History;
 import io.belfry.jepsen.history.Repeats;
 import java.util.List;
+import java.util.Set;
 
 /** The workload's requests are valid, so only a few errors may answer them. */
 final class Errors {
   /** A node looks at its free space only now and then. */
   private static final long DISK_CHECK_US = 15_000_000;
+
+  private static final Set<String> MAY_NOT_FIND = Set.of("GetJob", "Reschedule");
+  private static final Set<String> HAVE_PRECONDITIONS =
+      Set.of("Reschedule", "Gather", "DeleteQueue");
 
   private Errors() {}
 
@@ -19,7 +24,9 @@ final class Errors {
         boolean throughClient = call.tries() == Call.UNSEEN_TRIES;
         boolean allowed =
             switch (call.code()) {
-              case OK, UNAVAILABLE, DEADLINE_EXCEEDED, NOT_FOUND, FAILED_PRECONDITION -> true;
+              case OK, UNAVAILABLE, DEADLINE_EXCEEDED -> true;
+              case NOT_FOUND -> MAY_NOT_FIND.contains(call.method());
+              case FAILED_PRECONDITION -> HAVE_PRECONDITIONS.contains(call.method());
               case INVALID_ARGUMENT -> altered;
               case RESOURCE_EXHAUSTED -> followsADiskFault(history, call);
               case ABORTED -> throughClient;

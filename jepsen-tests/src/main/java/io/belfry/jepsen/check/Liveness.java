@@ -70,11 +70,9 @@ public final class Liveness {
             .filter(c -> c.client().equals(Call.WORKER))
             .mapToLong(Call::endUs)
             .toArray();
-    long lastHealUs = history.lastHealUs();
     for (FaultSpan fault : history.faults()) {
       long byUs = fault.endUs() + BOUND.toNanos() / 1000;
-      if (byUs < lastHealUs
-          && Arrays.stream(workedUs).noneMatch(us -> us > fault.endUs() && us <= byUs)) {
+      if (Arrays.stream(workedUs).noneMatch(us -> us > fault.endUs() && us <= byUs)) {
         String message = "the worker did not resume after %s at %.1f s";
         found.add(Violation.of(message.formatted(fault.name(), fault.endUs() / 1e6)));
       }

@@ -4,11 +4,16 @@ import io.belfry.jepsen.history.History;
 import io.belfry.jepsen.history.NodeExit;
 import io.belfry.jepsen.history.ReplicaState;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Checks what was seen of the nodes themselves. */
 final class Nodes {
   /** The one remedy that the harness knows. After a full disk, it makes room first. */
   private static final String ADVICE = "start the node again";
+
+  /** What harm to a disk can cause. Any other stop is a bug, even on a harmed node. */
+  private static final Pattern DISK_TROUBLE =
+      Pattern.compile("is damaged|No space left|the state database failed");
 
   private Nodes() {}
 
@@ -32,6 +37,8 @@ final class Nodes {
         found.add(Violation.of(what + " though its disk was sound: " + exit.lastWords()));
       } else if (exit.status() == 0 || !exit.lastWords().contains(ADVICE)) {
         found.add(Violation.of(what + " and did not say what to do: " + exit.lastWords()));
+      } else if (!DISK_TROUBLE.matcher(exit.lastWords()).find()) {
+        found.add(Violation.of(what + " for a cause that no fault explains: " + exit.lastWords()));
       }
     }
   }

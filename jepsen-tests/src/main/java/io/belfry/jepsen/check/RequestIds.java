@@ -35,7 +35,7 @@ final class RequestIds {
         Call first = known.get(0);
         Call repeat = known.get(i);
         if (!agrees(first, repeat)) {
-          String message = "the repeat of %s %s was taken for a new call";
+          String message = "the repeat of %s %s did not get the first answer";
           found.add(
               Violation.of(message.formatted(first.method(), first.requestId()), first, repeat));
         } else if (repeat.response() instanceof ReceiveResponse) {
@@ -59,7 +59,8 @@ final class RequestIds {
 
   private static boolean agrees(Call first, Call repeat) {
     if (first.response() instanceof ReceiveResponse) {
-      return receipts(first).isEmpty() || receipts(first).containsAll(receipts(repeat));
+      List<Delivery> leases = leases(first);
+      return leases.isEmpty() || leases.containsAll(leases(repeat));
     }
     return first.request().equals(repeat.request())
         ? Objects.equals(first.response(), repeat.response())
@@ -67,8 +68,21 @@ final class RequestIds {
   }
 
   private static List<String> receipts(Call call) {
+    return leases(call).stream().map(Delivery::getReceipt).toList();
+  }
+
+  private static List<Delivery> leases(Call call) {
     return call.response() instanceof ReceiveResponse response
-        ? response.getDeliveriesList().stream().map(Delivery::getReceipt).toList()
+        ? response.getDeliveriesList().stream().map(RequestIds::lasting).toList()
         : List.of();
+  }
+
+  /** Leaves out what may change under a lease: its end, and the content of a repeating job. */
+  private static Delivery lasting(Delivery delivery) {
+    Delivery.Builder lease = delivery.toBuilder().clearLeaseEndTime();
+    if (lease.getJob().hasOccurrenceTime()) {
+      lease.getJobBuilder().clearPayload().clearHeaders().clearRepeat();
+    }
+    return lease.build();
   }
 }

@@ -7,6 +7,7 @@ import io.belfry.testkit.NodeProcess;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Stops all nodes at one log index, and digests the snapshot that each takes as it stops. */
@@ -22,12 +23,15 @@ public final class EndStates {
     for (NodeProcess node : testbed.nodes()) {
       testbed.stop(node);
     }
+    List<ReplicaState> states = new ArrayList<>();
     for (NodeProcess node : testbed.nodes()) {
       DataLayout layout = new DataLayout(node);
       Path scratch = testbed.scratch().resolve(node + ".digest");
       String digest = StateDigest.of(layout.snapshotState(), scratch);
-      recorder.add(new ReplicaState(node.id(), layout.snapshotIndex(), digest));
+      states.add(new ReplicaState(node.id(), layout.snapshotIndex(), digest));
     }
+    // All or none, since a history does not say how many there should be.
+    states.forEach(recorder::add);
   }
 
   /** Even an idle leader sweeps, and a stopping one hands over, so all links are cut first. */

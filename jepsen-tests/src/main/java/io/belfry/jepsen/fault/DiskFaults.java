@@ -41,7 +41,12 @@ final class DiskFaults {
   private DiskFaults() {}
 
   static String wipe(Scene scene) throws IOException, InterruptedException, NoBite {
-    return whileDown(scene, () -> wipeVictim(scene));
+    int logLength = scene.victim.log().length();
+    String evidence = whileDown(scene, () -> wipeVictim(scene));
+    scene.await(
+        scene.victim + " to hold back its vote",
+        () -> scene.victim.log().indexOf("will vote once it has caught up", logLength) >= 0);
+    return evidence + ", and held back its vote";
   }
 
   static String wipeWitness(Scene scene) throws IOException, InterruptedException, NoBite {

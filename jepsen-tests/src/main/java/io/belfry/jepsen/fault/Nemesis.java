@@ -81,6 +81,15 @@ public final class Nemesis {
     }
   }
 
+  /** Gives the worker its time to resume, before the drain stops it. The checker judges it. */
+  public void awaitWorker() throws IOException, InterruptedException {
+    Scene scene = newScene();
+    var unused =
+        scene.within(
+            Liveness.BOUND,
+            () -> scene.calls().stream().anyMatch(call -> call.client().equals(Call.WORKER)));
+  }
+
   private Applied apply(Fault fault) throws IOException, InterruptedException {
     Scene scene = newScene();
     try {

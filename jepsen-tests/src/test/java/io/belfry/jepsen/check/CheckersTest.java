@@ -4,6 +4,7 @@ import static io.belfry.jepsen.history.Times.duration;
 import static io.belfry.v1.CancelResponse.Outcome.OUTCOME_CANCELLED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.ByteString;
 import io.belfry.jepsen.history.FaultSpan;
 import io.belfry.jepsen.history.NodeExit;
 import io.belfry.jepsen.history.ReplicaState;
@@ -12,6 +13,7 @@ import io.belfry.v1.CancelRequest;
 import io.belfry.v1.Delivery;
 import io.belfry.v1.ExtendRequest;
 import io.belfry.v1.ExtendResponse;
+import io.belfry.v1.GatherRequest;
 import io.belfry.v1.Job;
 import io.belfry.v1.JobState;
 import io.belfry.v1.QueueSettings;
@@ -25,6 +27,7 @@ import io.grpc.Status;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each checker against histories known to be bad, and against their innocent neighbours. */
 class CheckersTest {
@@ -46,6 +49,7 @@ class CheckersTest {
     for (int i = 0; i < 40; i++) {
       story.ack(story.deliver(story.schedule("id" + i, "p" + i, 0), i));
     }
+    story.work();
     story.drained();
     for (Checker checker : Checker.values()) {
       accepts(checker);
@@ -113,6 +117,22 @@ class CheckersTest {
   @Test
   void otherHeadersAreAPhantom() {
     story.deliver(story.schedule("a", "p", 0).putHeaders("k", "v"), 1);
+    rejects(Checker.PHANTOM, "no call stored");
+  }
+
+  @Test
+  void aPartThatNobodySentIsAPhantom() {
+    ByteString sent = ByteString.copyFromUtf8("p");
+    story.unknown(
+        GatherRequest.newBuilder()
+            .setQueue(Story.QUEUE)
+            .setId("a")
+            .setPart("one")
+            .setPayload(sent));
+    Job.Builder job = Story.job("a", "", 0).putParts("one", sent);
+    story.deliver(job, 1);
+    accepts(Checker.PHANTOM);
+    story.deliver(job.putParts("two", sent), 2);
     rejects(Checker.PHANTOM, "no call stored");
   }
 
@@ -278,6 +298,24 @@ class CheckersTest {
     rejects(Checker.REQUEST_ID, "Receive r");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"payload", "headers", "fence"})
+  void aRepeatedPollShowsTheSameJob(String changed) {
+    var poll = Story.poll().setRequestId("r");
+    Delivery.Builder lease = story.lease(story.schedule("a", "p", 0), 1).toBuilder();
+    story.answered(poll, ReceiveResponse.newBuilder().addDeliveries(lease));
+    lease.getLeaseEndTimeBuilder().setSeconds(lease.getLeaseEndTime().getSeconds() + 1);
+    story.answered(poll, ReceiveResponse.newBuilder().addDeliveries(lease));
+    accepts(Checker.REQUEST_ID);
+    switch (changed) {
+      case "payload" -> lease.getJobBuilder().clearPayload();
+      case "headers" -> lease.getJobBuilder().putHeaders("k", "v");
+      default -> lease.setFence(2);
+    }
+    story.answered(poll, ReceiveResponse.newBuilder().addDeliveries(lease));
+    rejects(Checker.REQUEST_ID, "Receive r");
+  }
+
   @Test
   void aPausedQueueLeasesNothing() {
     story.configure(QueueSettings.newBuilder().setPaused(true));
@@ -335,12 +373,16 @@ class CheckersTest {
     rejects(Checker.EXITS, "did not say what to do");
     story.exits.set(0, new NodeExit("node-1", 0, 1, false, "start the node again"));
     rejects(Checker.EXITS, "its disk was sound");
+    story.exits.set(0, new NodeExit("node-1", 0, 1, true, "Stream Closed; start the node again"));
+    rejects(Checker.EXITS, "no fault explains");
   }
 
   @Test
   void workMustResumeWithinTheBound() {
     story.ack(story.deliver(story.schedule("before", "p", 0), 1));
     story.faults.add(new FaultSpan("bridge", 0, 1_000_000, true, "seen"));
+    story.at(2000);
+    story.work();
     story.at(1000 + Liveness.BOUND.toMillis());
     story.ack(story.deliver(story.schedule("after", "q", 0), 2));
     story.drained();
@@ -397,7 +439,15 @@ class CheckersTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"INTERNAL", "UNKNOWN", "INVALID_ARGUMENT", "RESOURCE_EXHAUSTED"})
+  @EnumSource(
+      names = {
+        "INTERNAL",
+        "UNKNOWN",
+        "INVALID_ARGUMENT",
+        "RESOURCE_EXHAUSTED",
+        "NOT_FOUND",
+        "FAILED_PRECONDITION"
+      })
   void aValidCallIsNotRefusedWithoutCause(Status.Code code) {
     story.unknown(Story.request("a", "p", 0));
     accepts(Checker.ERRORS);
@@ -419,6 +469,7 @@ class CheckersTest {
     story.ack(story.deliver(story.schedule("before", "p", 0), 1));
     story.faults.add(new FaultSpan("kill-leader", 100_000, 1_000_000, true, "died"));
     story.at(20_000);
+    story.work();
     story.ack(story.deliver(story.schedule("after", "q", 0), 2));
     story.drained();
     rejects(Checker.LIVENESS, "the failover after kill-leader");
@@ -426,9 +477,14 @@ class CheckersTest {
 
   @Test
   void theWorkerMustResumeToo() {
-    story.faults.add(new FaultSpan("bridge", 0, 1000, true, "seen"));
-    story.faults.add(new FaultSpan("bridge", 70_000_000, 71_000_000, true, "seen"));
-    assertThat(story.violations(Checker.LIVENESS)).anyMatch(text -> text.contains("the worker"));
+    story.work();
+    story.faults.add(new FaultSpan("bridge", 0, 1_000_000, true, "seen"));
+    story.at(2000);
+    story.ack(story.deliver(story.schedule("after", "q", 0), 1));
+    story.drained();
+    rejects(Checker.LIVENESS, "the worker");
+    story.work();
+    accepts(Checker.LIVENESS);
   }
 
   @Test

@@ -148,6 +148,14 @@ public final class Story {
             .addResults(CancelResponse.Result.newBuilder().setId(id).setOutcome(outcome)));
   }
 
+  /** Shows the Java client's worker at work. */
+  void work() {
+    Message ack = AckRequest.getDefaultInstance();
+    long nowUs = nowMs * 1000;
+    calls.add(
+        new Call(Call.WORKER, nowUs, nowUs, Call.UNSEEN_TRIES, ack, Status.Code.UNKNOWN, null));
+  }
+
   void notFound(String id) {
     failed(GetJobRequest.newBuilder().setQueue(QUEUE).setId(id), Status.Code.NOT_FOUND);
   }
