@@ -3,6 +3,7 @@ package io.belfry.jepsen;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.belfry.jepsen.check.Story;
+import io.belfry.jepsen.fault.Fault;
 import io.belfry.jepsen.history.HistoryFile;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -43,6 +44,17 @@ class ReportingTest {
         .content()
         .contains("job &lt;b&gt; in queue q was stored", "<td>Schedule<td>", "&lt;script&gt;")
         .doesNotContain("<script", "<b>", "src=", "href=");
+  }
+
+  @Test
+  void eachKindOfFaultHasAColourAndAPlaceInTheLegend() throws IOException {
+    Main.commandLine().execute("--check", historyWithALostJob(new Story()).toString());
+
+    for (Fault fault : Fault.values()) {
+      assertThat(directory.resolve("report.html"))
+          .content()
+          .contains("." + fault.kind() + " { --colour:", "</i>" + fault.kind());
+    }
   }
 
   @ParameterizedTest

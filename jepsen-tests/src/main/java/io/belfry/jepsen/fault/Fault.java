@@ -70,6 +70,10 @@ public enum Fault {
     this.reach = reach;
   }
 
+  public static List<String> kinds() {
+    return Arrays.stream(values()).map(Fault::kind).distinct().toList();
+  }
+
   /** The faults that a list of names and kinds stands for. */
   public static List<Fault> parse(String list) {
     return Arrays.stream(list.split(",", -1))
@@ -84,10 +88,7 @@ public enum Fault {
     if (found.isEmpty()) {
       throw new IllegalArgumentException(
           "there is no fault '%s'; the kinds are %s and the faults are %s"
-              .formatted(
-                  name,
-                  Arrays.stream(values()).map(fault -> fault.kind).distinct().toList(),
-                  Arrays.stream(values()).map(Fault::label).toList()));
+              .formatted(name, kinds(), Arrays.stream(values()).map(Fault::label).toList()));
     }
     return found;
   }

@@ -8,6 +8,7 @@ import io.belfry.jepsen.check.Evidence;
 import io.belfry.jepsen.check.Liveness;
 import io.belfry.jepsen.check.Verdict;
 import io.belfry.jepsen.check.Violation;
+import io.belfry.jepsen.fault.Fault;
 import io.belfry.jepsen.history.Call;
 import io.belfry.jepsen.history.Event;
 import io.belfry.jepsen.history.FaultSpan;
@@ -142,7 +143,7 @@ public final class Report {
     for (String dot : List.of("median", "worst", "unknown")) {
       html.add("<i class='dot %s'></i>%s", dot, dot);
     }
-    for (String kind : List.of("process", "network", "clock", "power", "disk")) {
+    for (String kind : Fault.kinds()) {
       html.add("<i class='fault %s'></i>%s", kind, kind);
     }
     html.add("</p>");
