@@ -68,12 +68,16 @@ final class RequestIds {
   }
 
   private static List<String> receipts(Call call) {
-    return leases(call).stream().map(Delivery::getReceipt).toList();
+    return deliveries(call).stream().map(Delivery::getReceipt).toList();
   }
 
   private static List<Delivery> leases(Call call) {
+    return deliveries(call).stream().map(RequestIds::lasting).toList();
+  }
+
+  private static List<Delivery> deliveries(Call call) {
     return call.response() instanceof ReceiveResponse response
-        ? response.getDeliveriesList().stream().map(RequestIds::lasting).toList()
+        ? response.getDeliveriesList()
         : List.of();
   }
 

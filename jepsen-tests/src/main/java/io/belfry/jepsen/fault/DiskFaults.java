@@ -41,11 +41,9 @@ final class DiskFaults {
   private DiskFaults() {}
 
   static String wipe(Scene scene) throws IOException, InterruptedException, NoBite {
-    int logLength = scene.victim.log().length();
+    BooleanSupplier heldBack = logsFromNowOn(scene.victim, "will vote once it has caught up");
     String evidence = whileDown(scene, () -> wipeVictim(scene));
-    scene.await(
-        scene.victim + " to hold back its vote",
-        () -> scene.victim.log().indexOf("will vote once it has caught up", logLength) >= 0);
+    scene.await(scene.victim + " to hold back its vote", heldBack);
     return evidence + ", and held back its vote";
   }
 
@@ -112,8 +110,7 @@ final class DiskFaults {
   /** Damage can fall on bytes that are never read again, so it is done until the node says so. */
   private static String untilNoticed(Scene scene, Damage damage)
       throws IOException, InterruptedException, NoBite {
-    int logLength = scene.victim.log().length();
-    BooleanSupplier noticed = () -> scene.victim.log().indexOf("is damaged", logLength) >= 0;
+    BooleanSupplier noticed = logsFromNowOn(scene.victim, "is damaged");
     for (int i = 0; i < DAMAGE_TRIES; i++) {
       String evidence = damage.apply();
       scene.await(
@@ -190,6 +187,11 @@ final class DiskFaults {
     scene.await(scene.victim + " to answer", () -> scene.victim.view().isPresent());
     Thread.sleep(2000);
     return evidence + ", and it met only " + behind + ", which had missed its last jobs";
+  }
+
+  private static BooleanSupplier logsFromNowOn(NodeProcess node, String text) {
+    int logLength = node.log().length();
+    return () -> node.log().indexOf(text, logLength) >= 0;
   }
 
   private static String wipeVictim(Scene scene) {
