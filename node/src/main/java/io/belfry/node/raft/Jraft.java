@@ -45,6 +45,7 @@ final class Jraft {
 
   Jraft(RaftSettings settings) {
     JraftPools.acquire();
+    JraftSignal.initializeNodeClass();
     this.settings = settings;
     this.node = new NodeImpl("belfry-" + GROUPS.incrementAndGet(), peerId(settings.nodeId()));
     this.answerThreads =

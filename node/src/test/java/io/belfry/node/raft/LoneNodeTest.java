@@ -15,6 +15,7 @@ import io.belfry.node.model.Reply;
 import io.belfry.node.raft.ConsensusException.Reason;
 import io.belfry.node.raft.TestCluster.Node;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,7 +24,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import jdk.jfr.consumer.RecordingStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,6 +70,24 @@ class LoneNodeTest {
     assertThat(node.replica.ids()).isEqualTo(ids);
     assertThat(entryBytes).hasSizeBetween(6, 9).allMatch(it -> it < Inbox.ENTRY_BYTES * 1.01);
     assertThat(node.metrics.timer("raft.commit").getCount()).isEqualTo(entryBytes.size());
+  }
+
+  @Test
+  void aFlightRecordingStillSamplesThreads() throws IOException {
+    start(TestCluster.TUNING);
+    AtomicBoolean sampled = new AtomicBoolean();
+    try (RecordingStream recording = new RecordingStream()) {
+      recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(10));
+      recording.onEvent("jdk.ExecutionSample", event -> sampled.set(true));
+      recording.startAsync();
+      // Only a thread that is running Java code is sampled.
+      long endNanos = System.nanoTime() + Duration.ofSeconds(30).toNanos();
+      while (!sampled.get() && System.nanoTime() - endNanos < 0) {
+        var unused = BigInteger.TEN.pow(2_000).toString();
+      }
+    }
+
+    assertThat(sampled).isTrue();
   }
 
   @Test
