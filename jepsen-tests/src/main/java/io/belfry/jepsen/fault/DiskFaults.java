@@ -1,5 +1,6 @@
 package io.belfry.jepsen.fault;
 
+import java.nio.file.Files;
 import com.google.common.collect.Lists;
 import io.belfry.jepsen.cluster.DataLayout;
 import io.belfry.jepsen.cluster.Disk;
@@ -217,10 +218,11 @@ final class DiskFaults {
     for (Path file : Lists.reverse(files)) {
       try (FileChannel channel =
           FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-        if (channel.size() > 0) {
+        long used = file.toString().endsWith(".log") ? sizeLessFiller(file) : channel.size();
+        if (used > 0) {
           scene.testbed.markDamaged(scene.victim);
           String how =
-              scene.random.nextBoolean() ? flipBits(scene, channel) : cutTail(scene, channel);
+              scene.random.nextBoolean() ? flipBits(scene, channel, used) : cutTail(scene, channel, used);
           return Optional.of(how + " " + scene.testbed.cluster().directory().relativize(file));
         }
       } catch (NoSuchFileException compactedAway) {
@@ -230,9 +232,19 @@ final class DiskFaults {
     return Optional.empty();
   }
 
-  private static String flipBits(Scene scene, FileChannel file) throws IOException {
+  /** A segment of the log may end in bytes of 0xFF that hold nothing, and are no use to damage. */
+  private static long sizeLessFiller(Path segment) throws IOException {
+    byte[] bytes = Files.readAllBytes(segment);
+    int size = bytes.length;
+    while (size > 0 && bytes[size - 1] == (byte) 0xFF) {
+      size--;
+    }
+    return size;
+  }
+
+  private static String flipBits(Scene scene, FileChannel file, long used) throws IOException {
     for (int i = 0; i < FLIPPED_BITS; i++) {
-      long offset = scene.random.nextLong(file.size());
+      long offset = scene.random.nextLong(used);
       ByteBuffer one = ByteBuffer.allocate(1);
       file.read(one, offset);
       one.put(0, (byte) (one.get(0) ^ (1 << scene.random.nextInt(Byte.SIZE))));
@@ -241,9 +253,9 @@ final class DiskFaults {
     return FLIPPED_BITS + " bits were flipped in";
   }
 
-  private static String cutTail(Scene scene, FileChannel file) throws IOException {
-    long bytes = 1 + scene.random.nextLong(Math.min(file.size(), 100_000));
-    file.truncate(file.size() - bytes);
+  private static String cutTail(Scene scene, FileChannel file, long used) throws IOException {
+    long bytes = 1 + scene.random.nextLong(Math.min(used, 100_000));
+    file.truncate(used - bytes);
     return bytes + " bytes were cut off";
   }
 }

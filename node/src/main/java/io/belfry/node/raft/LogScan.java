@@ -58,7 +58,7 @@ record LogScan(List<Segment> segments, List<ConfigurationEntry> configurations, 
       List<Segment> kept = new ArrayList<>();
       for (int i = 0; i < all.size(); i++) {
         Segment segment = all.get(i);
-        torn |= i >= firstKept && Files.size(segment.path()) > segment.bytes();
+        torn |= i >= firstKept && segment.hasBadTail();
         if (i < firstKept || segment.bytes() == 0) {
           segment.delete();
         } else {

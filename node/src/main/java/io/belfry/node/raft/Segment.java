@@ -25,15 +25,27 @@ import org.jspecify.annotations.Nullable;
  * One file of the log, named for its first index. Each record is the length of an entry, its
  * CRC-32C, and the entry in JRaft's encoding.
  *
+ * <p>A small write is followed by filler, which the next ones overwrite. Their syncs then change no
+ * file size and allocate no block, which spares the disk a write of metadata. Filler is not zeros,
+ * since those are what a torn write may leave.
+ *
  * <p>One thread writes and any may read. Reads avoid channels, which an interrupt would close.
  */
 final class Segment implements Closeable {
   private static final int HEADER_BYTES = 2 * Integer.BYTES;
   private static final int BUFFER_BYTES = 64 << 10;
 
+  /** It reads as a negative length, so a scan ends there. */
+  private static final byte FILLER = -1;
+
+  private static final int FILLER_BYTES = 64 << 10;
+
+  /** Larger writes would use filler up too soon to repay writing it. */
+  private static final int SMALL_WRITE_BYTES = FILLER_BYTES / 16;
+
   private final Path path;
   private final long firstIndex;
-  private final FileOutputStream file;
+  private final RandomAccessFile file;
   private final DataOutputStream out;
   private final RandomAccessFile in;
 
@@ -42,12 +54,22 @@ final class Segment implements Closeable {
 
   private int count;
 
-  /** Opens or creates a file. It counts as empty until it is {@linkplain #scan scanned}. */
+  private int syncedBytes;
+
+  /** Where the latest filler ends. */
+  private volatile long filledBytes;
+
+  /**
+   * Opens or creates a file. One that exists counts as empty until it is {@linkplain #scan
+   * scanned}, and must be {@linkplain #cutAfter cut} before it is appended to.
+   */
   Segment(Path directory, long firstIndex) throws IOException {
     this.path = directory.resolve(String.format(Locale.ROOT, "%020d.log", firstIndex));
     this.firstIndex = firstIndex;
-    this.file = new FileOutputStream(path.toFile(), /* append= */ true);
-    this.out = new DataOutputStream(new BufferedOutputStream(file, BUFFER_BYTES));
+    this.file = new RandomAccessFile(path.toFile(), "rw");
+    this.out =
+        new DataOutputStream(
+            new BufferedOutputStream(new FileOutputStream(file.getFD()), BUFFER_BYTES));
     this.in = new RandomAccessFile(path.toFile(), "r");
   }
 
@@ -84,6 +106,20 @@ final class Segment implements Closeable {
         visitor.accept(entry);
       }
     }
+  }
+
+  /** Whether anything but filler follows the good records. */
+  synchronized boolean hasBadTail() throws IOException {
+    byte[] chunk = new byte[BUFFER_BYTES];
+    in.seek(bytes());
+    for (int length; (length = in.read(chunk)) > 0; ) {
+      for (int i = 0; i < length; i++) {
+        if (chunk[i] != FILLER) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   LogEntry read(long index) throws IOException {
@@ -139,16 +175,26 @@ final class Segment implements Closeable {
 
   void sync() throws IOException {
     out.flush();
+    int end = bytes();
+    if (end >= filledBytes && end - syncedBytes <= SMALL_WRITE_BYTES) {
+      byte[] filler = new byte[FILLER_BYTES];
+      Arrays.fill(filler, FILLER);
+      file.write(filler);
+      file.seek(end);
+      filledBytes = (long) end + FILLER_BYTES;
+    }
     file.getChannel().force(/* metaData= */ false);
+    syncedBytes = end;
   }
 
   /** Durably drops all that follows an entry. */
   synchronized void cutAfter(long index) throws IOException {
     count = (int) (index - firstIndex + 1);
-    try (RandomAccessFile writable = new RandomAccessFile(path.toFile(), "rw")) {
-      writable.setLength(offsets[count]);
-      writable.getFD().sync();
-    }
+    syncedBytes = offsets[count];
+    filledBytes = 0;
+    file.setLength(syncedBytes);
+    file.seek(syncedBytes);
+    file.getFD().sync();
   }
 
   /** Deletes the file durably, so that a power cut cannot reorder deletions and leave a gap. */
@@ -158,10 +204,15 @@ final class Segment implements Closeable {
     Disk.syncParent(path);
   }
 
+  /** Takes the filler off. A crash leaves it, for the next start to cut. */
   @Override
   public synchronized void close() throws IOException {
-    try (file) {
-      in.close();
+    try (file;
+        in) {
+      if (filledBytes > bytes()) {
+        filledBytes = 0;
+        file.setLength(bytes());
+      }
     }
   }
 }

@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
@@ -223,6 +224,70 @@ class StorageTest {
     open(3);
     assertThat(storage.log().wasTorn()).isFalse();
     assertThat(storage.lastId()).isEqualTo(new LogId(ENTRIES + 1, 2));
+  }
+
+  /** Leaves the newest segment as a crash would, after some small writes. Returns their end. */
+  private int crashAfterSmallWrites(int writes) throws IOException {
+    fill();
+    open(3);
+    for (int i = 1; i <= writes; i++) {
+      storage.log().appendEntry(entry(ENTRIES + i, 1, 10));
+    }
+    Path last = Damage.find(directory, ".log");
+    byte[] whileRunning = Files.readAllBytes(last);
+    close();
+    int end = Math.toIntExact(Files.size(last));
+    assertThat(whileRunning.length).isGreaterThan(end + 100);
+    Files.write(last, whileRunning);
+    return end;
+  }
+
+  @Test
+  void smallWritesLeaveTheSizeOfTheFileAlone() throws IOException {
+    open(3);
+    storage.log().appendEntry(entry(1, 1, 100));
+    long size = Files.size(Damage.find(directory, ".log"));
+    for (int index = 2; index < 50; index++) {
+      storage.log().appendEntry(entry(index, 1, 100));
+    }
+
+    assertThat(Damage.find(directory, ".log")).hasSize(size);
+  }
+
+  @Test
+  void theFillerThatACrashLeavesIsNoTornWrite() throws IOException {
+    crashAfterSmallWrites(3);
+
+    open(3);
+    assertWhole();
+    assertThat(storage.log().wasTorn()).isFalse();
+    assertThat(storage.log().appendEntry(entry(ENTRIES + 4, 1, 10))).isTrue();
+    open(3);
+    for (int index = ENTRIES + 1; index <= ENTRIES + 4; index++) {
+      assertThat(storage.log().getEntry(index)).isEqualTo(entry(index, 1, 10));
+    }
+  }
+
+  @Test
+  void aWriteOfWhichOnlyALaterPartReachedTheFillerIsTorn() throws IOException {
+    int end = crashAfterSmallWrites(3);
+    Damage.flipBit(Damage.find(directory, ".log"), end + 100);
+
+    open(3);
+    assertWhole();
+    assertThat(storage.log().wasTorn()).isTrue();
+    assertThat(storage.log().getLastLogIndex()).isEqualTo(ENTRIES + 3);
+  }
+
+  @Test
+  void aSyncedEntryThatTurnsBackIntoFillerIsDamage() throws IOException {
+    int end = crashAfterSmallWrites(3);
+    Path last = Damage.find(directory, ".log");
+    byte[] bytes = Files.readAllBytes(last);
+    Arrays.fill(bytes, end - 5, end, bytes[end]);
+    Files.write(last, bytes);
+
+    assertThatThrownBy(() -> open(1)).hasMessageContainingAll("is damaged", "up to entry 43");
   }
 
   @Test

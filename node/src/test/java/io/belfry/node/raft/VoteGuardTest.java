@@ -160,6 +160,7 @@ class VoteGuardTest {
     hear("n2", Report.newBuilder());
     hear("n3", Report.newBuilder());
     receive(1, 1);
+    storage.close();
     Files.write(Damage.find(directory, ".log"), new byte[] {0, 0, 1}, StandardOpenOption.APPEND);
 
     start(3);
