@@ -103,9 +103,7 @@ public final class Api implements AutoCloseable {
         });
     // A problem that comes and goes between two of the cluster's looks at it is announced by no
     // one.
-    this.statusTimer =
-        loops.scheduleWithFixedDelay(
-            () -> statusLane.execute(this::refreshStatus), 250, 250, TimeUnit.MILLISECONDS);
+    this.statusTimer = statusLane.repeat(this::refreshStatus, TimeUnit.MILLISECONDS.toNanos(250));
   }
 
   /** The services to mount on the peer port. They never forward a call and never block. */

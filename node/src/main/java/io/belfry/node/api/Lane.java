@@ -49,6 +49,10 @@ final class Lane implements Executor {
     return loop.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
   }
 
+  Future<?> repeat(Runnable task, long periodNanos) {
+    return loop.scheduleWithFixedDelay(task, periodNanos, periodNanos, TimeUnit.NANOSECONDS);
+  }
+
   void add(RoutedCall<?, ?> call) {
     calls.add(call);
   }

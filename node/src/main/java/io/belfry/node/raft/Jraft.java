@@ -109,7 +109,7 @@ final class Jraft {
     options.setElectionTimeoutMs(electionTimeoutMs);
     RaftOptions raft = options.getRaftOptions();
     raft.setMaxElectionDelayMs(Math.max(1, electionTimeoutMs / 2));
-    raft.setElectionHeartbeatFactor(5);
+    raft.setElectionHeartbeatFactor(4);
     raft.setReadOnlyOptions(ReadOnlyOption.ReadOnlySafe);
     raft.setMaxLogsInMemoryBytes(32L << 20);
     raft.setMaxReplicatorInflightMsgs(4);

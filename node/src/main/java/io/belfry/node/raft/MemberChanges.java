@@ -50,7 +50,7 @@ final class MemberChanges implements MemberAdmin {
   private final Executor thread;
   private final Duration electionTimeout;
   private final Semaphore room = new Semaphore(MAX_WAITING_CALLS);
-  private long settledTerm;
+  private volatile long settledTerm;
   private volatile boolean stopped;
 
   MemberChanges(Parts parts, Proposer proposer, Duration electionTimeout, Executor thread) {
@@ -82,6 +82,12 @@ final class MemberChanges implements MemberAdmin {
     return inTurn(() -> transferNow(id));
   }
 
+  /** Whether {@link #tick} has anything to do. Any thread may ask. */
+  boolean hasWork() {
+    long term = proposer.term();
+    return term != 0 && !stopped && (term != settledTerm || members().joining().isPresent());
+  }
+
   /**
    * Finishes what an earlier call or leader began.
    *
@@ -89,7 +95,7 @@ final class MemberChanges implements MemberAdmin {
    */
   void tick(boolean fitToLead) {
     long term = proposer.term();
-    if (term == 0 || stopped || (term == settledTerm && members().joining().isEmpty())) {
+    if (term == 0 || !hasWork()) {
       return;
     }
     try {

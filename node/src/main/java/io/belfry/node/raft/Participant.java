@@ -30,6 +30,9 @@ final class Participant {
   private static final Logger log = LoggerFactory.getLogger(Participant.class);
   private static final long TICK_MS = 100;
 
+  /** The disk is tended at each tick while there is work, and otherwise after this many. */
+  private static final int IDLE_TIDY_TICKS = 10;
+
   /** A leader hands over when one write or one entry takes this many election time-outs. */
   private static final int STALL_TIMEOUTS = 10;
 
@@ -76,6 +79,13 @@ final class Participant {
 
   /** Changes the members, and waits for each step to commit. */
   private final ScheduledExecutorService changer = scheduler("belfry-members");
+
+  private final Errand tidying;
+  private final Errand changing;
+
+  // Only the watcher uses these two.
+  private long tidiedIndex;
+  private int ticksUntidied;
 
   private List<ServerServiceDefinition> peerServices = List.of();
   private volatile @Nullable PeerServer server;
@@ -125,6 +135,13 @@ final class Participant {
             parts.proposer(),
             settings.tuning().electionTimeout(),
             changer);
+    this.tidying =
+        new Errand(tidier, 0, guarded("cannot tend " + settings.directory(), this::tidy));
+    this.changing =
+        new Errand(changer, 0, guarded("cannot change the members", () -> changes.tick(fitToLead)));
+    Runnable syncMark =
+        guarded("cannot sync the log in " + settings.directory(), storage.log()::syncMark);
+    storage.log().onMarkRaised(new Errand(marker, TICK_MS, syncMark)::ask);
   }
 
   void start(List<ServerServiceDefinition> peerServices) throws IOException {
@@ -172,10 +189,9 @@ final class Participant {
     }
     roster.onChange(() -> soon(this::watch));
     started = true;
-    repeat(watcher, "cannot tend the cluster", this::watch);
-    repeat(changer, "cannot change the members", () -> changes.tick(fitToLead));
-    repeat(tidier, "cannot tend " + settings.directory(), this::tidy);
-    repeat(marker, "cannot sync the log in " + settings.directory(), storage.log()::syncMark);
+    var unused =
+        watcher.scheduleWithFixedDelay(
+            guarded("cannot tend the cluster", this::watch), 0, TICK_MS, MILLISECONDS);
   }
 
   private void listen() throws StartException {
@@ -261,7 +277,22 @@ final class Participant {
       fitToLead = unfit.isEmpty();
       handover.tick(unfit);
     }
+    askForErrands();
     parts.onTick().run();
+  }
+
+  private void askForErrands() {
+    if (changes.hasWork()) {
+      changing.ask();
+    }
+    long appliedIndex = parts.driver().appliedIndex();
+    if (appliedIndex != tidiedIndex
+        || storage.snapshots().isChecking()
+        || ++ticksUntidied >= IDLE_TIDY_TICKS) {
+      tidiedIndex = appliedIndex;
+      ticksUntidied = 0;
+      tidying.ask();
+    }
   }
 
   private boolean isLevelWithLeader() {
@@ -399,11 +430,6 @@ final class Participant {
     } catch (IOException e) {
       log.warn("Could not close {}: {}", settings.directory(), e.toString());
     }
-  }
-
-  @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failure.
-  private void repeat(ScheduledExecutorService executor, String whenFailed, Chore chore) {
-    executor.scheduleWithFixedDelay(guarded(whenFailed, chore), 0, TICK_MS, MILLISECONDS);
   }
 
   private Runnable guarded(String whenFailed, Chore chore) {

@@ -42,6 +42,7 @@ final class SegmentLog implements LogStorage, Closeable {
   private volatile LogId lastId = new LogId();
   private volatile @Nullable LogEntry lastAppended;
   private volatile long firstIndexNeeded;
+  private volatile Runnable onMarkRaised = () -> {};
 
   // Only tidy() uses these two.
   private long firstIndexSeen;
@@ -154,6 +155,7 @@ final class SegmentLog implements LogStorage, Closeable {
     }
     tail.sync();
     mark.set(tail.lastIndex());
+    onMarkRaised.run();
     entries.forEach(recent::add);
     lastAppended = entries.get(entries.size() - 1);
     lastId = entries.get(entries.size() - 1).getId().copy();
@@ -227,6 +229,11 @@ final class SegmentLog implements LogStorage, Closeable {
     } finally {
       writing.end();
     }
+  }
+
+  /** Names who is told, on the writer's thread, that {@link #syncMark} has work to do. */
+  void onMarkRaised(Runnable listener) {
+    onMarkRaised = listener;
   }
 
   void syncMark() throws IOException {

@@ -33,9 +33,9 @@ final class SnapshotShelf {
   private volatile @Nullable SavedSnapshot latest;
   private volatile boolean damaged;
 
-  // After the constructor, only tidy() uses these two.
+  // After the constructor, only tidy() changes these two.
   private final Queue<Manifest.File> unchecked = new ArrayDeque<>();
-  private @Nullable SavedSnapshot beingChecked;
+  private volatile @Nullable SavedSnapshot beingChecked;
 
   private static final class Held {
     final SavedSnapshot snapshot;
@@ -164,14 +164,20 @@ final class SnapshotShelf {
     }
   }
 
+  /** Whether {@link #tidy} still has tables to check. */
+  boolean isChecking() {
+    return beingChecked != null;
+  }
+
   /** Deletes old snapshots, and checks one of the tables that the start left unchecked. */
   void tidy() throws IOException {
     deleteObsolete();
-    if (beingChecked != null) {
-      check(beingChecked, unchecked.element());
+    SavedSnapshot snapshot = beingChecked;
+    if (snapshot != null) {
+      check(snapshot, unchecked.element());
       unchecked.remove();
       if (unchecked.isEmpty()) {
-        release(beingChecked);
+        release(snapshot);
         beingChecked = null;
         spareNextStart();
       }
