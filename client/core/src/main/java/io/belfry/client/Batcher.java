@@ -44,6 +44,10 @@ final class Batcher<I, R> {
     return new Key(queue, kind);
   }
 
+  boolean takes(Op.Item<?, ?> op) {
+    return queue.equals(op.queue) && kind.equals(op.kind);
+  }
+
   void add(Op.Item<I, R> op) {
     ready.add(op);
   }
@@ -139,9 +143,8 @@ final class Batcher<I, R> {
         kind.send(transport, queue, items, deadlineNanos),
         (results, failure) -> {
           if (batch.size() > 1 && Failures.isRefusal(failure, Reason.INVALID)) {
-            // Only the cluster can judge some things, such as a cron expression. Halving finds the
-            // bad
-            // item, and sending one half after the other keeps the order.
+            // Only the cluster can judge some things, such as a cron expression. Halving finds
+            // the bad item, and sending one half after the other keeps the order.
             int half = batch.size() / 2;
             send(batch.subList(0, half), () -> send(batch.subList(half, batch.size()), then));
             return;

@@ -19,6 +19,11 @@ abstract sealed class Op<R> {
   long deadlineNanos;
   boolean sent;
 
+  // Its place among the Deadlines.
+  boolean timed;
+  @Nullable Op<?> earlier;
+  @Nullable Op<?> later;
+
   /** The names under which {@link CallOrder} knows it. */
   List<String> keys = List.of();
 

@@ -13,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes calls from any thread and sees each to its end: puts it in order, sends it alone or in a
@@ -40,8 +41,10 @@ final class Outbox {
   private final Set<Batcher<?, ?>> batchersToRun = new LinkedHashSet<>();
   private final ArrayDeque<Op.Single<?>> singlesToRun = new ArrayDeque<>();
 
-  /** All calls have the same time-out, so the order of arrival is that of their deadlines. */
-  private final Set<Op<?>> byDeadline = new LinkedHashSet<>();
+  private final Deadlines byDeadline = new Deadlines();
+
+  /** The batcher that was last given a call, while it waits to run. The next is mostly for it. */
+  private @Nullable Batcher<?, ?> filling;
 
   private boolean expiryIsSet;
 
@@ -95,7 +98,7 @@ final class Outbox {
         unblocked(op);
       }
     }
-    if (!expiryIsSet && !byDeadline.isEmpty()) {
+    if (!expiryIsSet) {
       expire();
     }
     while (!singlesToRun.isEmpty() || !batchersToRun.isEmpty()) {
@@ -113,9 +116,11 @@ final class Outbox {
   private void runBatchers() {
     List<Batcher<?, ?>> due = new ArrayList<>(batchersToRun);
     batchersToRun.clear();
+    filling = null;
     for (Batcher<?, ?> batcher : due) {
       batcher.send();
       if (batcher.isIdle()) {
+        filling = null;
         batchers.remove(batcher.key(), batcher);
       }
     }
@@ -132,13 +137,16 @@ final class Outbox {
 
   @SuppressWarnings("unchecked") // The kind in the key fixes the batcher's types.
   private <I, R> void addToBatcher(Op.Item<I, R> op) {
-    Batcher<I, R> batcher =
-        (Batcher<I, R>)
-            batchers.computeIfAbsent(
-                new Batcher.Key(op.queue, op.kind),
-                key -> new Batcher<>(this, transport, router, op.queue, op.kind));
-    batcher.add(op);
-    sendSoon(batcher);
+    Batcher<?, ?> batcher = filling;
+    if (batcher == null || !batcher.takes(op)) {
+      batcher =
+          batchers.computeIfAbsent(
+              new Batcher.Key(op.queue, op.kind),
+              key -> new Batcher<>(this, transport, router, op.queue, op.kind));
+      filling = batcher;
+      sendSoon(batcher);
+    }
+    ((Batcher<I, R>) batcher).add(op);
   }
 
   private <R> void start(Op.Single<R> op) {
@@ -165,8 +173,7 @@ final class Outbox {
     expiryIsSet = false;
     long now = System.nanoTime();
     String why = null;
-    while (!byDeadline.isEmpty()) {
-      Op<?> op = byDeadline.iterator().next();
+    for (Op<?> op; (op = byDeadline.earliest()) != null; ) {
       if (op.deadlineNanos - now > 0) {
         expiryIsSet = true;
         loop.after(op.deadlineNanos - now, this::expire);
