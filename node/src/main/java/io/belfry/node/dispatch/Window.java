@@ -278,8 +278,10 @@ final class Window {
   }
 
   private boolean wantsPage() {
+    int free = timers.size() - takenCount;
     return edge.timeMs() != Long.MAX_VALUE
-        && timers.size() - takenCount <= owner.pageSize(isActive()) / 4;
+        && (free == 0
+            || (free <= owner.maxPageSize() / 4 && free <= owner.pageSize(isActive()) / 4));
   }
 
   private int room() {

@@ -47,7 +47,7 @@ public final class JobTable {
   /** Makes it quicker to {@link #find} these jobs soon after. */
   public <T> void prefetch(@Nullable StoredQueue queue, List<T> jobs, Function<T, String> id) {
     if (queue != null && jobs.size() >= MIN_PREFETCH) {
-      touched += queue.slots.touch(changes.slots, Lists.transform(jobs, id::apply));
+      touched += changes.touch(queue, Lists.transform(jobs, id::apply));
     }
   }
 
@@ -105,16 +105,21 @@ public final class JobTable {
   public List<ByteString> payloads(StoredQueue queue, List<JobRecord> jobs) {
     List<ByteString> payloads = new ArrayList<>(jobs.size());
     List<Integer> onDisk = new ArrayList<>();
-    List<byte[]> keys = new ArrayList<>();
     for (JobRecord job : jobs) {
       ByteString held = heldPayload(queue, job);
       if (held == null) {
         onDisk.add(payloads.size());
-        keys.add(Keys.body(queue.number(), job.getSerial(), Keys.PAYLOAD_SLOT));
       }
       payloads.add(held == null ? ByteString.EMPTY : held);
     }
-    List<byte @Nullable []> read = database.getAll(Table.BODIES, keys);
+    if (onDisk.isEmpty()) {
+      return payloads;
+    }
+    List<byte @Nullable []> read =
+        PayloadRows.read(
+            database,
+            queue.number(),
+            onDisk.stream().mapToLong(place -> jobs.get(place).getSerial()).toArray());
     for (int i = 0; i < read.size(); i++) {
       int place = onDisk.get(i);
       byte[] row = require(read.get(i), jobs.get(place), Keys.PAYLOAD_SLOT);

@@ -101,6 +101,9 @@ final class RowBuffer {
 
   /** Shows each row. Those with one key stay in the order in which they came. */
   void inKeyOrder(Visitor visitor) {
+    if (count == 0) {
+      return;
+    }
     long[] rows = new long[count];
     Arrays.setAll(rows, row -> row);
     sort(rows, 0, count, 0);
@@ -121,7 +124,8 @@ final class RowBuffer {
   }
 
   /** Sorts by a few bytes of the key, with the row's number behind them, and then settles ties. */
-  private void sort(long[] rows, int from, int to, int depth) {
+  private void sort(long[] rows, int from, int to, int agreedBytes) {
+    int depth = sharedBytes(rows, from, to, agreedBytes);
     boolean anyLeft = false;
     for (int i = from; i < to; i++) {
       int row = rowOf(rows[i]);
@@ -141,6 +145,21 @@ final class RowBuffer {
         tieStart = i;
       }
     }
+  }
+
+  /** How far these keys agree, given that they do up to some point. */
+  private int sharedBytes(long[] rows, int from, int to, int agreedBytes) {
+    int model = rowOf(rows[from]);
+    int shared = keyBytes[model];
+    for (int i = from + 1; i < to && shared > agreedBytes; i++) {
+      int row = rowOf(rows[i]);
+      shared = Math.min(shared, keyBytes[row]);
+      int differs =
+          Arrays.mismatch(
+              data, starts[model], starts[model] + shared, data, starts[row], starts[row] + shared);
+      shared = differs < 0 ? shared : differs;
+    }
+    return Math.max(shared, agreedBytes);
   }
 
   private long digit(int row, int depth) {

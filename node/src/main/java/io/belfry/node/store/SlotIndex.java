@@ -1,13 +1,11 @@
 package io.belfry.node.store;
 
 import static io.belfry.node.store.Arena.NONE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
 import java.util.Arrays;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,10 +33,10 @@ final class SlotIndex {
   }
 
   /** Where the id's entry is, or would be put. It is good until an entry is added or removed. */
-  int locate(Slots slots, byte[] id) {
-    int hash = hash(id);
-    int at = home(hash);
-    while (table[at + SLOT] != NONE && (hashAt(at) != hash || !slots.hasId(table[at + SLOT], id))) {
+  int locate(Slots slots, HashedId id) {
+    int at = home(id.hash);
+    while (table[at + SLOT] != NONE
+        && (hashAt(at) != id.hash || !slots.hasId(table[at + SLOT], id.bytes))) {
       at = next(at);
     }
     return at;
@@ -49,9 +47,9 @@ final class SlotIndex {
    * loops the processor waits for many such reads at once, and look-ups then find them in its
    * cache.
    */
-  long touch(Slots slots, List<String> ids) {
-    int[] hashes = new int[ids.size()];
-    Arrays.setAll(hashes, i -> hash(ids.get(i).getBytes(UTF_8)));
+  long touch(Slots slots, HashedId[] ids) {
+    int[] hashes = new int[ids.length];
+    Arrays.setAll(hashes, i -> ids[i].hash);
     long sum = 0;
     for (int hash : hashes) {
       sum += table[home(hash)] + table[next(home(hash)) + SEQUENCE];
@@ -72,9 +70,9 @@ final class SlotIndex {
   }
 
   /** Fills an empty place. A null job has finished. */
-  void add(int at, byte[] id, long slot, @Nullable JobRecord job) {
+  void add(int at, HashedId id, long slot, @Nullable JobRecord job) {
     table[at + SLOT] = slot;
-    table[at + HASH_AND_LANE] = (long) hash(id) << Integer.SIZE;
+    table[at + HASH_AND_LANE] = (long) id.hash << Integer.SIZE;
     update(at, job);
     if (++size > table.length / WIDTH * 3L / 4) {
       resize(2 * table.length);
@@ -126,11 +124,14 @@ final class SlotIndex {
     int count = 0;
     long endTimeMs = until.timeMs();
     long endSequence = until.sequence();
+    long fromTimeMs = from.timeMs();
     for (int at = 0; at < table.length; at += WIDTH) {
-      if (isBefore(at, endTimeMs, endSequence)
+      // The first test only spares the others, whose outcomes the processor cannot predict.
+      if (table[at + TIME] - fromTimeMs + Long.MIN_VALUE <= endTimeMs - fromTimeMs + Long.MIN_VALUE
+          && isBefore(at, endTimeMs, endSequence)
           && table[at + SLOT] != NONE
           && (int) table[at + HASH_AND_LANE] == laneNumber
-          && !isBefore(at, from.timeMs(), from.sequence())) {
+          && !isBefore(at, fromTimeMs, from.sequence())) {
         found[count++] = at;
         if (count == found.length) {
           select(found, count, limit);
@@ -209,9 +210,5 @@ final class SlotIndex {
 
   private int next(int at) {
     return (at + WIDTH) & (table.length - 1);
-  }
-
-  private static int hash(byte[] id) {
-    return (int) IdHash.of(id);
   }
 }

@@ -78,8 +78,9 @@ final class Tuning implements AutoCloseable {
         .setMemtableWholeKeyFiltering(table.oftenMissed())
         .setMemtablePrefixBloomSizeRatio(table.oftenMissed() ? 0.02 : 0)
         .setMemtableMaxRangeDeletions(1_000)
-        // Filters make many files cheap to search, and merging more at once rewrites each row less.
-        .setLevel0FileNumCompactionTrigger(table.oftenMissed() ? 8 : 4)
+        .setLevel0FileNumCompactionTrigger(newFilesPerMerge(table))
+        // Where jobs leave in key order, each file of tombstones has one more file rewritten.
+        .setTargetFileSizeBase(table.oftenMissed() ? 64 << 20 : 16 << 20)
         .setLevel0SlowdownWritesTrigger(32)
         .setLevel0StopWritesTrigger(48)
         // Payloads are written about once. The other rows are small, and rewritten again and again.
@@ -87,6 +88,17 @@ final class Tuning implements AutoCloseable {
             table == Table.BODIES
                 ? CompressionType.LZ4_COMPRESSION
                 : CompressionType.NO_COMPRESSION);
+  }
+
+  /**
+   * Filters make many files cheap to search, and merging more at once rewrites each row less.
+   * Finished ids are seldom looked up, and never scanned.
+   */
+  private static int newFilesPerMerge(Table table) {
+    if (table == Table.FINISHED) {
+      return 16;
+    }
+    return table.oftenMissed() ? 8 : 4;
   }
 
   /**

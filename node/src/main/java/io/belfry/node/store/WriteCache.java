@@ -1,7 +1,6 @@
 package io.belfry.node.store;
 
 import static io.belfry.node.store.Arena.NONE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
 import io.belfry.node.model.JobRecord;
@@ -38,6 +37,7 @@ final class WriteCache {
   private final RecordCache clean;
   private final IdFilter ids;
   private final Batch batch = new Batch();
+  private final HashedId.Memo hashes = new HashedId.Memo();
 
   /** The queues that have slots, by number. */
   private final Map<Long, StoredQueue> queues = new HashMap<>();
@@ -63,10 +63,15 @@ final class WriteCache {
     return slots.bytes() + indexed * SlotIndex.ENTRY_BYTES;
   }
 
+  /** Makes it quicker to find these ids, in this order. Returns a sum of no meaning. */
+  long touch(StoredQueue queue, List<String> jobIds) {
+    return queue.slots.touch(slots, hashes.expect(jobIds));
+  }
+
   /** The slot of an id, or {@link Arena#NONE} if its rows are right. */
   long find(StoredQueue queue, String id) {
     SlotIndex index = queue.slots;
-    return index.size() == 0 ? NONE : index.slotAt(index.locate(slots, id.getBytes(UTF_8)));
+    return index.size() == 0 ? NONE : index.slotAt(index.locate(slots, hashes.of(id)));
   }
 
   /** Records a job's next state. A null payload or notes is unchanged, or absent. */
@@ -76,11 +81,11 @@ final class WriteCache {
       JobRecord after,
       @Nullable ByteString payload,
       @Nullable Notes notes) {
-    byte[] id = after.getId().getBytes(UTF_8);
+    HashedId id = hashes.of(after.getId());
     int at = queue.slots.locate(slots, id);
     long slot = queue.slots.slotAt(at);
     if (slot == NONE) {
-      slot = addSlot(queue, after.getId(), id, before);
+      slot = addSlot(queue, after.getId(), id.bytes, before);
       queue.slots.add(at, id, slot, after);
     } else {
       queue.slots.update(at, after);
@@ -96,11 +101,11 @@ final class WriteCache {
   }
 
   void remove(StoredQueue queue, JobRecord job) {
-    byte[] id = job.getId().getBytes(UTF_8);
+    HashedId id = hashes.of(job.getId());
     int at = queue.slots.locate(slots, id);
     long slot = queue.slots.slotAt(at);
     if (slot == NONE) {
-      slot = addSlot(queue, job.getId(), id, job);
+      slot = addSlot(queue, job.getId(), id.bytes, job);
       queue.slots.add(at, id, slot, null);
     } else if (slots.hasRows(slot)) {
       queue.slots.update(at, null);
@@ -173,7 +178,7 @@ final class WriteCache {
     JobChange change = slots.change(slot);
     StoredQueue queue = Objects.requireNonNull(queues.get(change.queue()));
     change.writeTo(batch);
-    forget(queue, change.id(), queue.slots.locate(slots, change.id().getBytes(UTF_8)));
+    forget(queue, change.id(), queue.slots.locate(slots, new HashedId(change.id())));
     if (change.onDisk() != null) {
       queue.jobsOnDisk--;
     }
