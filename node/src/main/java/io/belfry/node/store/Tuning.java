@@ -80,7 +80,9 @@ final class Tuning implements AutoCloseable {
         .setMemtableMaxRangeDeletions(1_000)
         .setLevel0FileNumCompactionTrigger(newFilesPerMerge(table))
         // Where jobs leave in key order, each file of tombstones has one more file rewritten.
+        // Files are larger from the third level on, or a great backlog would have too many.
         .setTargetFileSizeBase(table.oftenMissed() ? 64 << 20 : 16 << 20)
+        .setTargetFileSizeMultiplier(table.oftenMissed() ? 1 : 4)
         .setLevel0SlowdownWritesTrigger(32)
         .setLevel0StopWritesTrigger(48)
         // Payloads are written about once. The other rows are small, and rewritten again and again.
