@@ -175,8 +175,14 @@ class FormatOneTest {
   }
 
   private static void spoil(Path file, double howFarIn) throws IOException {
+    // The log ends in filler, which holds nothing.
+    byte[] content = Files.readAllBytes(file);
+    int used = content.length;
+    while (content[used - 1] == -1) {
+      used--;
+    }
     try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
-      bytes.seek((long) (bytes.length() * howFarIn));
+      bytes.seek((long) (used * howFarIn));
       bytes.writeLong(-2);
     }
   }

@@ -1,6 +1,5 @@
 package io.belfry.jepsen.fault;
 
-import java.nio.file.Files;
 import com.google.common.collect.Lists;
 import io.belfry.jepsen.cluster.DataLayout;
 import io.belfry.jepsen.cluster.Disk;
@@ -12,6 +11,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -222,7 +222,9 @@ final class DiskFaults {
         if (used > 0) {
           scene.testbed.markDamaged(scene.victim);
           String how =
-              scene.random.nextBoolean() ? flipBits(scene, channel, used) : cutTail(scene, channel, used);
+              scene.random.nextBoolean()
+                  ? flipBits(scene, channel, used)
+                  : cutTail(scene, channel, used);
           return Optional.of(how + " " + scene.testbed.cluster().directory().relativize(file));
         }
       } catch (NoSuchFileException compactedAway) {

@@ -9,6 +9,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One of the API's event loops, with the calls that live on it.
@@ -18,6 +20,8 @@ import java.util.function.Consumer;
  * encoding it there takes work off the apply thread at no cost in latency.
  */
 final class Lane implements Executor {
+  private static final Logger log = LoggerFactory.getLogger(Lane.class);
+
   private final EventExecutor loop;
   private final Set<RoutedCall<?, ?>> calls = new HashSet<>();
 
@@ -50,7 +54,15 @@ final class Lane implements Executor {
   }
 
   Future<?> repeat(Runnable task, long periodNanos) {
-    return loop.scheduleWithFixedDelay(task, periodNanos, periodNanos, TimeUnit.NANOSECONDS);
+    Runnable guarded =
+        () -> {
+          try {
+            task.run();
+          } catch (RuntimeException e) {
+            log.error("A periodic task failed, and will run again.", e);
+          }
+        };
+    return loop.scheduleWithFixedDelay(guarded, periodNanos, periodNanos, TimeUnit.NANOSECONDS);
   }
 
   void add(RoutedCall<?, ?> call) {

@@ -20,6 +20,8 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One file of the log, named for its first index. Each record is the length of an entry, its
@@ -32,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread writes and any may read. Reads avoid channels, which an interrupt would close.
  */
 final class Segment implements Closeable {
+  private static final Logger log = LoggerFactory.getLogger(Segment.class);
+
   private static final int HEADER_BYTES = 2 * Integer.BYTES;
   private static final int BUFFER_BYTES = 64 << 10;
 
@@ -179,8 +183,11 @@ final class Segment implements Closeable {
     if (end >= filledBytes && end - syncedBytes <= SMALL_WRITE_BYTES) {
       byte[] filler = new byte[FILLER_BYTES];
       Arrays.fill(filler, FILLER);
-      file.write(filler);
-      file.seek(end);
+      try {
+        file.write(filler);
+      } finally {
+        file.seek(end);
+      }
       filledBytes = (long) end + FILLER_BYTES;
     }
     file.getChannel().force(/* metaData= */ false);
@@ -199,6 +206,7 @@ final class Segment implements Closeable {
 
   /** Deletes the file durably, so that a power cut cannot reorder deletions and leave a gap. */
   void delete() throws IOException {
+    filledBytes = 0;
     close();
     Files.delete(path);
     Disk.syncParent(path);
@@ -207,12 +215,16 @@ final class Segment implements Closeable {
   /** Takes the filler off. A crash leaves it, for the next start to cut. */
   @Override
   public synchronized void close() throws IOException {
-    try (file;
-        in) {
+    try {
       if (filledBytes > bytes()) {
-        filledBytes = 0;
         file.setLength(bytes());
       }
+    } catch (IOException e) {
+      log.debug("The filler stays in {}.", path, e);
+    }
+    filledBytes = 0;
+    try (file) {
+      in.close();
     }
   }
 }

@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Raft log, as append-only {@link Segment} files and a {@link SyncMark}.
+ * The Raft log, as {@link Segment} files and a {@link SyncMark}.
  *
  * <p>JRaft's own storage is a RocksDB, which takes a flipped bit or a cut tail in its write-ahead
  * log for a torn write and opens with entries missing. A node must not vote on such a log.

@@ -147,7 +147,7 @@ final class Storage implements Closeable {
     }
   }
 
-  /** The background work. One thread calls it at least once a second. */
+  /** The background work. One thread calls it about once a second, or more often. */
   void tidy() throws IOException {
     log.tidy();
     snapshots.tidy();
