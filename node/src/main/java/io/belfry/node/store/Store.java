@@ -146,8 +146,8 @@ public final class Store implements AutoCloseable {
       }
       awaitCheckpoint();
     }
-    // The last quarter of the cache is for what arrives during a checkpoint.
-    changes.writeIfDue(cacheBytes / 4 * 3);
+    // The last eighth of the cache is for what arrives during a checkpoint.
+    changes.writeIfDue(cacheBytes / 8 * 7);
     if (rows.bytes() > Math.min(cacheBytes / 32, MAX_HELD_ROW_BYTES / 8)) {
       rows.write();
     }

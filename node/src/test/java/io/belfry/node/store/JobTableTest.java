@@ -84,7 +84,7 @@ class JobTableTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1000, 600000, 800000", "60000, 150000, 250000"})
+  @CsvSource({"1000, 800000, 930000", "60000, 180000, 290000"})
   void jobsThatWillNotComeDueInTheCacheFillLessOfIt(long dueTimeMs, long least, long most) {
     try (Store store = open(null, 1 << 20)) {
       StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
