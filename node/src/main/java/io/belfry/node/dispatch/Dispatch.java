@@ -209,6 +209,10 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   private void advance() {
     dispatcher.advance();
+    Consensus log = consensus.getNow(null);
+    if (log != null) {
+      dispatcher.nanosToNextLease().ifPresent(log::expectLease);
+    }
     timers = dispatcher.timers();
     waitingPolls = dispatcher.waitingPolls();
     writeCacheBytes = store.writeCacheBytes();

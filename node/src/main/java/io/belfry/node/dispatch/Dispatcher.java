@@ -12,6 +12,7 @@ import io.belfry.node.raft.ConsensusException;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -134,6 +135,14 @@ final class Dispatcher implements ChangeListener {
     long wakeMs = Math.min(polls.nextWakeMs(), chores.nextWakeMs());
     nanos = Math.min(nanos, nanosUntil(wakeMs, time.monotonicNanos()));
     return Math.max(nanos, nanosUntil(windows.nowMs(), wallNanos));
+  }
+
+  /** How long until the next timer becomes a lease, if a consumer is waiting for it. */
+  OptionalLong nanosToNextLease() {
+    Window.Timer next = polls == null ? null : windows.nextToComeDue();
+    return next != null && polls != null && polls.awaits(next.window())
+        ? OptionalLong.of(nanosUntil(next.job.getDueTimeMs(), time.wallNanos()))
+        : OptionalLong.empty();
   }
 
   long timers() {

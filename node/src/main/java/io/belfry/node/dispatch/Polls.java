@@ -153,6 +153,12 @@ final class Polls {
     return woken.isEmpty() ? wheel.nextWakeMs() : wheel.nowMs();
   }
 
+  /** Whether a consumer waits that only the lack of a due job keeps from a lease. */
+  boolean awaits(Window window) {
+    Line line = lines.get(window.queue.name());
+    return line != null && !line.waiters.isEmpty() && !window.hasDue();
+  }
+
   int size() {
     return unanswered.size();
   }

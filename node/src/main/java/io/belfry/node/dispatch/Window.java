@@ -49,6 +49,10 @@ final class Window {
       this.key = key;
     }
 
+    Window window() {
+      return Window.this;
+    }
+
     @Override
     void ring() {
       due.add(this);

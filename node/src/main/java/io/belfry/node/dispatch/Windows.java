@@ -111,6 +111,14 @@ final class Windows {
     return isBehind() || !ripe.isEmpty() ? nowMs() : wheel.nextWakeMs();
   }
 
+  /** A waiting job that is among the next to come due, unless some other alarm is first. */
+  Window.@Nullable Timer nextToComeDue() {
+    return wheel.peek().orElse(null) instanceof Window.Timer timer
+            && timer.window().lane == Lane.LANE_WAITING
+        ? timer
+        : null;
+  }
+
   /** Whether some window still waits for its turn to read the store. */
   boolean isBehind() {
     return !behind.isEmpty();

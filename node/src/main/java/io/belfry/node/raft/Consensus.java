@@ -15,6 +15,9 @@ public interface Consensus {
    */
   CompletableFuture<Reply> propose(Command command);
 
+  /** Hints that a lease will be proposed this soon, so that other commands can share its entry. */
+  default void expectLease(long inNanos) {}
+
   /**
    * Completes once a majority has confirmed that this node still leads, and its replica has applied
    * all that was committed before the call.

@@ -31,6 +31,9 @@ final class Inbox {
   /** New jobs are no part of a flood while their queue has no more than this waiting. */
   static final int TRICKLE_BYTES = 4 << 10;
 
+  /** More than this is worth an entry of its own. */
+  static final int LINGER_BYTES = 16 << 10;
+
   /** However busy consumers are, a command that has waited this long is held back no more. */
   static final long MAX_WAIT_NANOS = 3_000_000_000L;
 
@@ -44,6 +47,11 @@ final class Inbox {
         case ACK, NACK, EXTEND, LEASE, EXPIRE, SWEEP_FINISHED, SWEEP_REQUESTS -> true;
         default -> false;
       };
+    }
+
+    /** Others, such as a cancel, may be in a race with the very lease that they would wait for. */
+    boolean mayLinger() {
+      return command.hasAck() || newJobs() > 0;
     }
 
     /** How many jobs or parts of jobs it brings. */
@@ -62,6 +70,7 @@ final class Inbox {
   private final Map<String, Long> newJobBytesByQueue = new HashMap<>();
   private final FloodGate gate = new FloodGate();
   private long bytes;
+  private int urgent;
 
   Inbox(int maxCommands, long maxBytes) {
     this.maxCommands = maxCommands;
@@ -76,7 +85,7 @@ final class Inbox {
     if (!isEmpty() && (size() >= commandLimit || bytes + proposal.bytes() > byteLimit)) {
       return false;
     }
-    count(proposal, proposal.bytes());
+    count(proposal, 1);
     (reserved ? finishing : mayBeHeld(proposal) ? holdable : passing).add(proposal);
     return true;
   }
@@ -92,8 +101,10 @@ final class Inbox {
             && newJobBytesByQueue.getOrDefault(command.getQueue(), 0L) > TRICKLE_BYTES);
   }
 
-  private void count(Proposal proposal, long addedBytes) {
+  private void count(Proposal proposal, int sign) {
+    long addedBytes = (long) sign * proposal.bytes();
     bytes += addedBytes;
+    urgent += proposal.mayLinger() ? 0 : sign;
     if (proposal.newJobs() > 0) {
       newJobBytesByQueue.merge(
           proposal.command().getQueue(),
@@ -150,7 +161,7 @@ final class Inbox {
         return;
       }
       weight += weigh(next);
-      count(next, -next.bytes());
+      count(next, -1);
       taken.add(from.remove());
     }
   }
@@ -171,7 +182,22 @@ final class Inbox {
     holdable.clear();
     newJobBytesByQueue.clear();
     bytes = 0;
+    urgent = 0;
     return taken;
+  }
+
+  /** Whether all that waits could ride with a lease that is about to come. */
+  boolean mayLinger() {
+    return urgent == 0 && bytes <= LINGER_BYTES;
+  }
+
+  /** How long the oldest command has waited. */
+  long waitedNanos(long nowNanos) {
+    long waited = 0;
+    for (Queue<Proposal> queue : List.of(finishing, passing, holdable)) {
+      waited = queue.isEmpty() ? waited : Math.max(waited, nowNanos - queue.element().sinceNanos());
+    }
+    return waited;
   }
 
   boolean isEmpty() {

@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Group commit. Its thread packs whatever waits into an entry as soon as fewer than a few entries
- * are on their way, so a lone command goes at once and entries grow with the load. Any thread may
- * call it, and it completes no future while it holds its lock.
+ * are on their way, so entries grow with the load. A lone command goes at once, unless it should
+ * {@link Linger}. Any thread may call it, and it completes no future while it holds its lock.
  */
 final class Proposer {
   /** One entry being applied, one being replicated, and one to hide the gap between them. */
@@ -47,6 +47,7 @@ final class Proposer {
   private final ClockGuard clock;
   private final Failure failure;
   private final Inbox inbox;
+  private final Linger linger = new Linger(System.nanoTime());
   private final Set<Flight> inFlight = new HashSet<>();
   private final Timer commitTime;
   private final Counter overloads;
@@ -56,8 +57,8 @@ final class Proposer {
 
   private boolean draining;
 
-  /** Whether the inbox keeps back all that waits. Only its own thread uses it. */
-  private boolean heldBack;
+  /** How long to keep back all that waits, or zero. Only its own thread uses it. */
+  private long pauseNanos;
 
   private volatile boolean stopped;
 
@@ -95,14 +96,21 @@ final class Proposer {
           OVERLOADED,
           "the command is " + proposal.bytes() + " bytes; the limit is " + Inbox.MAX_COMMAND_BYTES);
     }
+    boolean couldLinger = inbox.mayLinger();
     if (!inbox.offer(proposal)) {
       overloads.inc();
       return overloaded();
     }
-    if ((inbox.size() == 1 || proposal.finishesWork()) && inFlight.size() < MAX_ENTRIES_IN_FLIGHT) {
+    boolean isNews =
+        inbox.size() == 1 || proposal.finishesWork() || (couldLinger && !inbox.mayLinger());
+    if (isNews && inFlight.size() < MAX_ENTRIES_IN_FLIGHT) {
       LockSupport.unpark(thread);
     }
     return null;
+  }
+
+  void expectLease(long inNanos) {
+    linger.expectLeaseAt(System.nanoTime() + inNanos);
   }
 
   boolean leading() {
@@ -173,8 +181,8 @@ final class Proposer {
         Flight flight = nextFlight(node);
         if (flight != null) {
           flight.launch();
-        } else if (heldBack) {
-          LockSupport.parkNanos(this, HELD_BACK_NANOS);
+        } else if (pauseNanos > 0) {
+          LockSupport.parkNanos(this, pauseNanos);
         } else {
           LockSupport.park(this);
         }
@@ -185,17 +193,25 @@ final class Proposer {
   }
 
   private synchronized @Nullable Flight nextFlight(Node node) {
-    heldBack = false;
+    pauseNanos = 0;
     if (term == 0 || inbox.isEmpty() || inFlight.size() >= MAX_ENTRIES_IN_FLIGHT) {
       return null;
+    }
+    long nowNanos = System.nanoTime();
+    if (inbox.mayLinger()) {
+      long waitedNanos = inbox.waitedNanos(nowNanos);
+      pauseNanos = linger.remainingNanos(waitedNanos, !inFlight.isEmpty(), nowNanos);
+      if (pauseNanos > 0) {
+        return null;
+      }
     }
     long bytesInFlight = 0;
     for (Flight flight : inFlight) {
       bytesInFlight += flight.bytes;
     }
-    List<Proposal> proposals = inbox.takeEntry(System.nanoTime(), bytesInFlight);
+    List<Proposal> proposals = inbox.takeEntry(nowNanos, bytesInFlight);
     if (proposals.isEmpty()) {
-      heldBack = true;
+      pauseNanos = HELD_BACK_NANOS;
       return null;
     }
     Flight flight = new Flight(node, term, proposals);
@@ -291,6 +307,7 @@ final class Proposer {
     private void land() {
       synchronized (Proposer.this) {
         inFlight.remove(this);
+        linger.committed(System.nanoTime() - startNanos);
         if (!inbox.isEmpty()) {
           LockSupport.unpark(thread);
         }

@@ -100,6 +100,11 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
   }
 
   @Override
+  public void expectLease(long inNanos) {
+    proposer.expectLease(inNanos);
+  }
+
+  @Override
   public CompletableFuture<Void> readBarrier() {
     Participant running = participant;
     // A leader is told so only after it has committed in its term, which ReadIndex requires.

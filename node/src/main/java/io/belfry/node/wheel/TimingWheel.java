@@ -3,6 +3,7 @@ package io.belfry.node.wheel;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -150,6 +151,13 @@ public final class TimingWheel<T extends TimingWheel.Timer> {
     }
     int level = lowestOccupiedLevel();
     return level == LEVELS ? Long.MAX_VALUE : startMs(firstSlot(level));
+  }
+
+  /** Returns a timer of the next slot that {@link #advance} will come to, if there is one. */
+  @SuppressWarnings("unchecked") // Only set() adds timers, and it takes a T.
+  public Optional<T> peek() {
+    int level = lowestOccupiedLevel();
+    return level == LEVELS ? Optional.empty() : Optional.of((T) ((Timer) firstSlot(level)).next);
   }
 
   /** Returns the wheel's time: the latest that it has been told. */

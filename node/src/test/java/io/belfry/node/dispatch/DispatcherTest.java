@@ -58,6 +58,26 @@ class DispatcherTest {
   }
 
   @Test
+  void aLeaseIsExpectedOnlyWhileAConsumerOfItsQueueWaitsForIt() {
+    rig.commit(schedule("q", job("a", 3)));
+    rig.commit(schedule("q", job("b", 4)));
+    rig.poll(new Poll("other", 1, 1_000, 0, ""));
+    rig.pass(1);
+    assertThat(rig.dispatcher.nanosToNextLease()).isEmpty();
+
+    rig.poll(new Poll("q", 1, 1_000, 0, ""));
+    assertThat(rig.dispatcher.nanosToNextLease()).hasValue(2_000_000);
+    rig.pass(2);
+    assertThat(rig.dispatcher.nanosToNextLease()).isEmpty();
+
+    rig.commit(update("q", Policy.newBuilder().setMaxLeased(1)));
+    rig.commit(schedule("q", job("c", 3)));
+    rig.poll(new Poll("q", 1, 1_000, 0, ""));
+    rig.pass(1);
+    assertThat(rig.dispatcher.nanosToNextLease()).isEmpty();
+  }
+
+  @Test
   void aRepeatThatArrivesBeforeTheFirstPollCommitsGetsItsLeases() {
     rig.commit(schedule("q", job("a", 0)));
     Rig.Answer first = rig.poll(new Poll("q", 1, 1_000, 0, "r"));

@@ -152,6 +152,26 @@ class InboxTest {
     inbox.takeEntry(0, 0);
   }
 
+  @Test
+  void onlyAFewAcksAndNewJobsMayLinger() {
+    offerAck();
+    offerJobs("q", 1);
+    assertThat(inbox.mayLinger()).isTrue();
+    assertThat(inbox.waitedNanos(70)).isEqualTo(70);
+
+    offer(Command.newBuilder().setCancel(Cancel.newBuilder().addIds("a")));
+    assertThat(inbox.mayLinger()).isFalse();
+    inbox.takeEntry(0, 0);
+    offerLease(1, false);
+    assertThat(inbox.mayLinger()).isFalse();
+    inbox.takeAll();
+
+    offerWork();
+    assertThat(inbox.mayLinger()).isTrue();
+    offerWork();
+    assertThat(inbox.mayLinger()).isFalse();
+  }
+
   private Proposal offerWork() {
     return offerJobs("flood", WORK_JOBS);
   }
