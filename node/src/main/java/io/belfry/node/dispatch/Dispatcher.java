@@ -137,11 +137,15 @@ final class Dispatcher implements ChangeListener {
     return Math.max(nanos, nanosUntil(windows.nowMs(), wallNanos));
   }
 
-  /** How long until the next timer becomes a lease, if a consumer is waiting for it. */
+  /** How long until the next timer becomes a lease, if it is near and a consumer waits. */
   OptionalLong nanosToNextLease() {
     Window.Timer next = polls == null ? null : windows.nextToComeDue();
-    return next != null && polls != null && polls.awaits(next.window())
-        ? OptionalLong.of(nanosUntil(next.job.getDueTimeMs(), time.wallNanos()))
+    if (next == null || polls == null || !polls.awaits(next.window())) {
+      return OptionalLong.empty();
+    }
+    long dueMs = next.job.getDueTimeMs();
+    return dueMs - windows.nowMs() < MAX_SLEEP_MS
+        ? OptionalLong.of(nanosUntil(dueMs, time.wallNanos()))
         : OptionalLong.empty();
   }
 

@@ -153,10 +153,13 @@ final class Polls {
     return woken.isEmpty() ? wheel.nextWakeMs() : wheel.nowMs();
   }
 
-  /** Whether a consumer waits that only the lack of a due job keeps from a lease. */
+  /** Whether the next job to come due would be leased at once, its queue's rate limit aside. */
   boolean awaits(Window window) {
     Line line = lines.get(window.queue.name());
-    return line != null && !line.waiters.isEmpty() && !window.hasDue();
+    return line != null
+        && !line.waiters.isEmpty()
+        && !window.hasDue()
+        && LeaseLimits.room(window.queue) > line.jobsInFlight;
   }
 
   int size() {

@@ -111,7 +111,7 @@ final class Windows {
     return isBehind() || !ripe.isEmpty() ? nowMs() : wheel.nextWakeMs();
   }
 
-  /** A waiting job that is among the next to come due, unless some other alarm is first. */
+  /** The first alarm in the wheel's next slot, if it is a waiting job's. */
   Window.@Nullable Timer nextToComeDue() {
     return wheel.peek().orElse(null) instanceof Window.Timer timer
             && timer.window().lane == Lane.LANE_WAITING

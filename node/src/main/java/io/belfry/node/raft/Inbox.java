@@ -3,6 +3,7 @@ package io.belfry.node.raft;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Lease;
 import io.belfry.node.model.Reply;
+import io.belfry.node.model.Schedule;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,9 +50,22 @@ final class Inbox {
       };
     }
 
-    /** Others, such as a cancel, may be in a race with the very lease that they would wait for. */
+    /**
+     * Only acks and new jobs for later do. A cancel, a replacement or a gathered part may be in a
+     * race with the very lease that it would wait for.
+     */
     boolean mayLinger() {
-      return command.hasAck() || newJobs() > 0;
+      if (command.hasAck()) {
+        return true;
+      }
+      Schedule jobs = command.hasSchedule() ? command.getSchedule() : command.getScheduleBatch();
+      return bytes <= LINGER_BYTES
+          && jobs.getItemsCount() > 0
+          && jobs.getItemsList().stream().allMatch(Proposal::isNewAndForLater);
+    }
+
+    private static boolean isNewAndForLater(Schedule.Item job) {
+      return !job.getReplace() && (job.getWhen().hasTimeMs() || job.getWhen().getDelayMs() > 0);
     }
 
     /** How many jobs or parts of jobs it brings. */

@@ -70,11 +70,20 @@ class DispatcherTest {
     rig.pass(2);
     assertThat(rig.dispatcher.nanosToNextLease()).isEmpty();
 
-    rig.commit(update("q", Policy.newBuilder().setMaxLeased(1)));
-    rig.commit(schedule("q", job("c", 3)));
     rig.poll(new Poll("q", 1, 1_000, 0, ""));
-    rig.pass(1);
+    assertThat(rig.dispatcher.nanosToNextLease()).hasValue(1_000_000);
+    rig.commit(update("q", Policy.newBuilder().setMaxLeased(1)));
     assertThat(rig.dispatcher.nanosToNextLease()).isEmpty();
+  }
+
+  @Test
+  void aFarJobsLeaseIsNotExpectedYet() {
+    rig.commit(schedule("q", job("a", 1_000)));
+    rig.poll(new Poll("q", 1, 5_000, 0, ""));
+    assertThat(rig.dispatcher.nanosToNextLease()).isEmpty();
+
+    rig.pass(999);
+    assertThat(rig.dispatcher.nanosToNextLease()).hasValue(1_000_000);
   }
 
   @Test

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.belfry.node.model.Ack;
 import io.belfry.node.model.Cancel;
 import io.belfry.node.model.Command;
+import io.belfry.node.model.Gather;
 import io.belfry.node.model.Lease;
 import io.belfry.node.model.Refuse;
 import io.belfry.node.model.Schedule;
+import io.belfry.node.model.When;
 import io.belfry.node.raft.Inbox.Proposal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -153,23 +155,47 @@ class InboxTest {
   }
 
   @Test
-  void onlyAFewAcksAndNewJobsMayLinger() {
+  void aFewAcksAndJobsForLaterMayLinger() {
     offerAck();
-    offerJobs("q", 1);
+    Command later = schedule(jobIn(1)).build();
+    inbox.offer(new Proposal(later, -30));
+    inbox.offer(new Proposal(later, 50));
     assertThat(inbox.mayLinger()).isTrue();
-    assertThat(inbox.waitedNanos(70)).isEqualTo(70);
+    assertThat(inbox.waitedNanos(70)).isEqualTo(100);
 
-    offer(Command.newBuilder().setCancel(Cancel.newBuilder().addIds("a")));
-    assertThat(inbox.mayLinger()).isFalse();
-    inbox.takeEntry(0, 0);
-    offerLease(1, false);
-    assertThat(inbox.mayLinger()).isFalse();
-    inbox.takeAll();
-
-    offerWork();
+    Command.Builder half = schedule(jobIn(1).setId("x".repeat(Inbox.LINGER_BYTES / 2)));
+    offer(half);
     assertThat(inbox.mayLinger()).isTrue();
-    offerWork();
+    offer(half);
     assertThat(inbox.mayLinger()).isFalse();
+  }
+
+  @Test
+  void nothingLingersWithACommandThatIsInAHurry() {
+    for (Command.Builder command :
+        List.of(
+            Command.newBuilder().setLease(Lease.getDefaultInstance()),
+            Command.newBuilder().setCancel(Cancel.newBuilder().addIds("a")),
+            Command.newBuilder().setGather(Gather.getDefaultInstance()),
+            schedule(jobIn(0)),
+            schedule(jobIn(1).setReplace(true)))) {
+      offer(command);
+      assertThat(inbox.mayLinger()).as("%s", command).isFalse();
+      inbox.takeEntry(0, 0);
+      offerAck();
+      assertThat(inbox.mayLinger()).isTrue();
+      offer(command);
+      inbox.takeAll();
+      assertThat(inbox.mayLinger()).isTrue();
+    }
+  }
+
+  private static Schedule.Item.Builder jobIn(long delayMs) {
+    return Schedule.Item.newBuilder().setWhen(When.newBuilder().setDelayMs(delayMs));
+  }
+
+  private static Command.Builder schedule(Schedule.Item.Builder job) {
+    return Command.newBuilder().setSchedule(Schedule.newBuilder().addItems(job));
   }
 
   private Proposal offerWork() {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.alipay.sofa.jraft.entity.LogEntry;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.model.Ack;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Entry;
@@ -25,6 +26,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import jdk.jfr.consumer.RecordingStream;
 import org.junit.jupiter.api.AfterEach;
@@ -50,6 +52,28 @@ class LoneNodeTest {
   private String takeFatalMessage() {
     await().until(() -> node.fatal.size() == 1);
     return node.fatal.remove(0).getMessage();
+  }
+
+  @Test
+  void anAckWaitsForAnExpectedLeaseAndGoesWithoutItInTheEnd() throws IOException {
+    start(TestCluster.TUNING);
+    AtomicLong appliedNanos = new AtomicLong();
+    node.replica.beforeApply =
+        entry -> {
+          appliedNanos.set(System.nanoTime());
+          Uninterruptibles.sleepUninterruptibly(Duration.ofNanos(Linger.MAX_WAIT_NANOS));
+        };
+    Command ack = Command.newBuilder().setAck(Ack.getDefaultInstance()).build();
+    for (int slowCommits = 0; slowCommits < 50; slowCommits++) {
+      node.raft.propose(ack).join();
+    }
+
+    for (int i = 0; i < 50; i++) {
+      long startNanos = System.nanoTime();
+      node.raft.expectLease(1_500_000);
+      assertThat(node.raft.propose(ack)).succeedsWithin(Duration.ofSeconds(30));
+      assertThat(appliedNanos.get() - startNanos).isGreaterThan(1_500_000);
+    }
   }
 
   @Test

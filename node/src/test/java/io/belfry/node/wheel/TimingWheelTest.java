@@ -32,6 +32,21 @@ class TimingWheelTest {
   }
 
   @Test
+  void peekShowsATimerOfTheNextSlotAndLeavesItSet() {
+    var wheel = new TimingWheel<Alarm>(0);
+    assertThat(wheel.peek()).isEmpty();
+    Alarm far = new Alarm();
+    Alarm near = new Alarm();
+    wheel.set(far, 5_000);
+    wheel.set(near, 2);
+
+    assertThat(wheel.peek()).containsSame(near);
+    assertThat(near.isSet()).isTrue();
+    wheel.advance(2, alarm -> {});
+    assertThat(wheel.peek()).containsSame(far);
+  }
+
+  @Test
   void followingNextWakeReachesTheFarthestDeadlineInOneStepPerLevel() {
     var wheel = new TimingWheel<Alarm>(Long.MIN_VALUE);
     wheel.set(new Alarm(), Long.MAX_VALUE);

@@ -1,0 +1,67 @@
+package io.belfry.node.dispatch;
+
+import static io.belfry.node.dispatch.Commands.job;
+import static io.belfry.node.dispatch.Commands.schedule;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.codahale.metrics.MetricRegistry;
+import io.belfry.node.clock.TimeSource;
+import io.belfry.node.model.Command;
+import io.belfry.node.model.Entry;
+import io.belfry.node.model.Formats;
+import io.belfry.node.model.Reply;
+import io.belfry.node.raft.Consensus;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DispatchTest implements Consensus, TimeSource {
+  private final CompletableFuture<Long> hint = new CompletableFuture<>();
+
+  @Test
+  void theLogHearsOfALeaseBeforeItIsProposed(@TempDir Path directory) {
+    var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
+    try (Dispatch dispatch =
+        Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
+      dispatch.start(this);
+      dispatch.onLeaderStart();
+      dispatch.apply(
+          Entry.newBuilder()
+              .setVersion(Formats.ENTRY)
+              .setTimeNanos(wallNanos())
+              .addCommands(schedule("q", job("a", 3)))
+              .build(),
+          false);
+      var unused = dispatch.receive(new Poll("q", 1, 1_000, 0, ""));
+
+      assertThat(hint).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(3_000_000L);
+    }
+  }
+
+  @Override
+  public void expectLease(long inNanos) {
+    hint.complete(inNanos);
+  }
+
+  @Override
+  public CompletableFuture<Reply> propose(Command command) {
+    return new CompletableFuture<>();
+  }
+
+  @Override
+  public CompletableFuture<Void> readBarrier() {
+    return new CompletableFuture<>();
+  }
+
+  @Override
+  public long wallNanos() {
+    return Rig.START_MS * 1_000_000;
+  }
+
+  @Override
+  public long monotonicNanos() {
+    return 0;
+  }
+}
