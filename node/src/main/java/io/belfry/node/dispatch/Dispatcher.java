@@ -139,8 +139,11 @@ final class Dispatcher implements ChangeListener {
 
   /** How long until the next timer becomes a lease, if it is near and a consumer waits. */
   OptionalLong nanosToNextLease() {
-    Window.Timer next = polls == null ? null : windows.nextToComeDue();
-    if (next == null || polls == null || !polls.awaits(next.window())) {
+    if (polls == null) {
+      return OptionalLong.empty();
+    }
+    Window.Timer next = windows.nextToComeDue();
+    if (next == null || !polls.awaits(next.window())) {
       return OptionalLong.empty();
     }
     long dueMs = next.job.getDueTimeMs();

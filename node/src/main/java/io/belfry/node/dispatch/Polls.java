@@ -77,6 +77,11 @@ final class Polls {
       this.name = name;
     }
 
+    /** How many more jobs the queue's limit on leases allows. */
+    long leaseRoom(StoredQueue queue) {
+      return LeaseLimits.room(queue) - jobsInFlight;
+    }
+
     /** There may be a token, or room for a reply, again. */
     @Override
     void ring() {
@@ -159,7 +164,7 @@ final class Polls {
     return line != null
         && !line.waiters.isEmpty()
         && !window.hasDue()
-        && LeaseLimits.room(window.queue) > line.jobsInFlight;
+        && line.leaseRoom(window.queue) > 0;
   }
 
   int size() {
@@ -189,8 +194,7 @@ final class Polls {
     Window window = queue == null ? null : windows.get().find(queue, Lane.LANE_WAITING);
     while (window != null && window.hasDue() && !line.waiters.isEmpty()) {
       Waiter waiter = line.waiters.iterator().next();
-      long limit =
-          Math.min(waiter.poll.maxJobs(), LeaseLimits.room(window.queue) - line.jobsInFlight);
+      long limit = Math.min(waiter.poll.maxJobs(), line.leaseRoom(window.queue));
       if (limit <= 0) {
         return;
       }

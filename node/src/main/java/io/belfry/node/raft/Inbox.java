@@ -38,9 +38,19 @@ final class Inbox {
   /** However busy consumers are, a command that has waited this long is held back no more. */
   static final long MAX_WAIT_NANOS = 3_000_000_000L;
 
-  record Proposal(Command command, int bytes, long sinceNanos, CompletableFuture<Reply> reply) {
+  record Proposal(
+      Command command,
+      int bytes,
+      boolean mayLinger,
+      long sinceNanos,
+      CompletableFuture<Reply> reply) {
     Proposal(Command command, long nowNanos) {
-      this(command, command.getSerializedSize(), nowNanos, new CompletableFuture<>());
+      this(
+          command,
+          command.getSerializedSize(),
+          mayLinger(command),
+          nowNanos,
+          new CompletableFuture<>());
     }
 
     boolean finishesWork() {
@@ -54,12 +64,12 @@ final class Inbox {
      * Only acks and new jobs for later do. A cancel, a replacement or a gathered part may be in a
      * race with the very lease that it would wait for.
      */
-    boolean mayLinger() {
+    private static boolean mayLinger(Command command) {
       if (command.hasAck()) {
         return true;
       }
       Schedule jobs = command.hasSchedule() ? command.getSchedule() : command.getScheduleBatch();
-      return bytes <= LINGER_BYTES
+      return command.getSerializedSize() <= LINGER_BYTES
           && jobs.getItemsCount() > 0
           && jobs.getItemsList().stream().allMatch(Proposal::isNewAndForLater);
     }
