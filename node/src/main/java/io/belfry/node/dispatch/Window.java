@@ -80,6 +80,7 @@ final class Window {
   /** How far ahead a load looks. It grows while loads find nothing, to bound tombstone scans. */
   private long reachMs = HORIZON_MS;
 
+  private long pageTimeMs;
   private long restUntilMs = Long.MIN_VALUE;
   private long lastActiveMs = Long.MIN_VALUE;
   private int takenCount;
@@ -113,7 +114,8 @@ final class Window {
 
   void remove(JobRecord job) {
     TimeKey key = TimeKey.of(job);
-    Timer timer = takenCount > 0 || key.isBefore(edge) ? timers.get(job.getId()) : null;
+    boolean mayHaveTimer = (takenCount > 0 || key.isBefore(edge)) && !latest.isBefore(key);
+    Timer timer = mayHaveTimer ? timers.get(job.getId()) : null;
     if (timer != null) {
       if (!timer.isSet()) {
         lastActiveMs = owner.nowMs();
@@ -248,8 +250,9 @@ final class Window {
         break;
       }
       loaded += weigh(job);
-      if (!timers.contains(job.getId())) {
-        hold(job, TimeKey.of(job));
+      TimeKey key = TimeKey.of(job);
+      if (latest.isBefore(key) || !timers.contains(job.getId())) {
+        hold(job, key);
         anyFromDisk |= owner.jobs().expect(queue, job);
       }
     }
@@ -263,12 +266,12 @@ final class Window {
   }
 
   private void plan() {
-    if (wantsPage()) {
-      owner.set(
-          pageAlarm,
-          Math.max(restUntilMs, LongMath.saturatedSubtract(edge.timeMs(), LOOKAHEAD_MS)));
-    } else {
+    long timeMs = Math.max(restUntilMs, LongMath.saturatedSubtract(edge.timeMs(), LOOKAHEAD_MS));
+    if (!wantsPage()) {
       owner.clear(pageAlarm);
+    } else if (!pageAlarm.isSet() || timeMs != pageTimeMs) {
+      pageTimeMs = timeMs;
+      owner.set(pageAlarm, timeMs);
     }
     if (readyCount != null) {
       readyCount.plan();

@@ -2,6 +2,7 @@ package io.belfry.node.store;
 
 import static io.belfry.node.store.Arena.NONE;
 
+import com.google.common.math.LongMath;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
@@ -25,8 +26,14 @@ final class SlotIndex {
   private static final int MIN_ENTRIES = 2;
   private static final int NO_LANE = -1;
 
+  /** A search of fewer pages than this has little to gain from a guess at its end. */
+  private static final int SHORTCUT_PAGES = 4;
+
   private long[] table = new long[MIN_ENTRIES * WIDTH];
   private int size;
+
+  /** Half as much again as the time that the last full search of waiting jobs covered, or zero. */
+  private long likelySpanMs;
 
   int size() {
     return size;
@@ -119,6 +126,32 @@ final class SlotIndex {
 
   /** The slots of a lane's first jobs from one place up to another, in no order. */
   long[] first(Lane lane, TimeKey from, TimeKey until, int limit) {
+    // Most of a search goes to jobs that it keeps and then finds better ones for, so it tries first
+    // with an end that leaves few of those.
+    boolean isLarge = lane == Lane.LANE_WAITING && size > SHORTCUT_PAGES * (long) limit;
+    TimeKey likelyEnd = TimeKey.at(LongMath.saturatedAdd(from.timeMs(), likelySpanMs));
+    int[] found = {};
+    if (isLarge && likelySpanMs > 0 && likelyEnd.isBefore(until)) {
+      found = search(lane, from, likelyEnd, limit);
+    }
+    if (found.length < limit) {
+      found = search(lane, from, until, limit);
+    }
+    long[] slots = new long[found.length];
+    long lastTimeMs = from.timeMs();
+    for (int i = 0; i < found.length; i++) {
+      slots[i] = table[found[i] + SLOT];
+      lastTimeMs = Math.max(lastTimeMs, table[found[i] + TIME]);
+    }
+    if (isLarge) {
+      long spanMs = LongMath.saturatedSubtract(lastTimeMs, from.timeMs());
+      likelySpanMs = found.length < limit ? 0 : LongMath.saturatedAdd(spanMs, spanMs / 2 + 1);
+    }
+    return slots;
+  }
+
+  /** The places of those jobs. */
+  private int[] search(Lane lane, TimeKey from, TimeKey until, int limit) {
     int laneNumber = lane.getNumber();
     int[] found = new int[(int) Math.min(size, 2L * limit) + 1];
     int count = 0;
@@ -144,9 +177,7 @@ final class SlotIndex {
     if (count > limit) {
       select(found, count, limit);
     }
-    long[] slots = new long[Math.min(count, limit)];
-    Arrays.setAll(slots, i -> table[found[i] + SLOT]);
-    return slots;
+    return Arrays.copyOf(found, Math.min(count, limit));
   }
 
   /** Quickselect: puts the entry of this rank in its place, with the earlier ones before it. */

@@ -124,6 +124,28 @@ class JobTableTest {
     assertThatThrownBy(() -> open(snapshot, 1 << 20)).hasMessageContaining("overlay is missing");
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {3, 20, 60})
+  void pageAfterPageGivesEveryWaitingJobInOrder(int limit) {
+    try (Store store = open(null, 64 << 20)) {
+      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
+      change(store, 2_500);
+      List<JobRecord> left =
+          jobs.values().stream()
+              .map(Job::record)
+              .filter(job -> job.getLane() == Lane.LANE_WAITING)
+              .sorted(comparing(TimeKey::of))
+              .toList();
+      assertThat(left).hasSizeGreaterThan(5 * limit);
+
+      for (; !left.isEmpty(); left = left.subList(Math.min(limit, left.size()), left.size())) {
+        TimeKey from = TimeKey.of(left.get(0));
+        assertThat(store.jobs().inTimeOrder(queue, Lane.LANE_WAITING, from, TimeKey.LAST, limit))
+            .isEqualTo(left.subList(0, Math.min(limit, left.size())));
+      }
+    }
+  }
+
   @Test
   void aPackedRecordKeepsEveryField() {
     JobRecord.Builder job =
