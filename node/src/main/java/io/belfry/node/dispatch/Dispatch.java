@@ -138,6 +138,11 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
         .thenCompose(saved -> saved);
   }
 
+  @Override
+  public long unsavedBytes() {
+    return writeCacheBytes;
+  }
+
   private static void startCheckpointThread(Runnable task) {
     new Thread(task, "belfry-checkpoint").start();
   }

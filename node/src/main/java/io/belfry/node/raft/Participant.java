@@ -121,9 +121,7 @@ final class Participant {
     this.catchUp = new CatchUp(node);
     this.gate = new Gate(node, storage, guard, peers, catchUp, parts.failure(), this::report);
     this.reads = new ReadBarrier(settings.nodeId(), node);
-    this.snapshots =
-        new SnapshotTrigger(
-            settings.tuning(), node, parts.driver()::bytesSinceSnapshot, parts.metrics());
+    this.snapshots = new SnapshotTrigger(settings.tuning(), node, parts.driver(), parts.metrics());
     this.upload = new SnapshotUpload(storage.snapshots(), parts.failure());
     this.handover = new Handover(node, peers, parts.driver()::leaderId, settings);
     this.memberWatch = new MemberWatch(roster, peers, parts);

@@ -35,6 +35,12 @@ public interface Replica {
    */
   CompletableFuture<Void> saveSnapshot(Path directory);
 
+  /**
+   * Roughly how much a snapshot would have to write if it began now, and the next would write anew.
+   * Unlike the rest, any thread may call it at any time.
+   */
+  long unsavedBytes();
+
   /** Replaces the whole state with a saved one. The directory is left as it is. */
   void loadSnapshot(Path directory);
 }

@@ -91,6 +91,11 @@ final class ReplicaDriver extends StateMachineAdapter {
     return bytesSinceSnapshot.get();
   }
 
+  /** See {@link Replica#unsavedBytes}. */
+  long unsavedBytes() {
+    return replica.unsavedBytes();
+  }
+
   @Override
   public void onApply(Iterator entries) {
     // Otherwise reads would wait, and entries stay in memory, until the whole run was applied.

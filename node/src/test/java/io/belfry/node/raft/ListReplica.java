@@ -23,6 +23,7 @@ final class ListReplica implements Replica {
   volatile int entriesApplied;
   volatile int snapshotsLoaded;
   volatile long lastTimeNanos;
+  volatile long unsavedBytes;
 
   synchronized List<String> ids() {
     return List.copyOf(ids);
@@ -60,6 +61,11 @@ final class ListReplica implements Replica {
     } catch (IOException e) {
       return CompletableFuture.failedFuture(e);
     }
+  }
+
+  @Override
+  public long unsavedBytes() {
+    return unsavedBytes;
   }
 
   @Override
