@@ -175,10 +175,10 @@ class FormatOneTest {
   }
 
   private static void spoil(Path file, double howFarIn) throws IOException {
-    // The log ends in filler, which holds nothing.
+    // The log ends in zeros, which hold nothing.
     byte[] content = Files.readAllBytes(file);
     int used = content.length;
-    while (content[used - 1] == -1) {
+    while (content[used - 1] == 0) {
       used--;
     }
     try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {

@@ -218,7 +218,7 @@ final class DiskFaults {
     for (Path file : Lists.reverse(files)) {
       try (FileChannel channel =
           FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-        long used = file.toString().endsWith(".log") ? sizeLessFiller(file) : channel.size();
+        long used = file.toString().endsWith(".log") ? sizeOfRecords(file) : channel.size();
         if (used > 0) {
           scene.testbed.markDamaged(scene.victim);
           String how =
@@ -234,14 +234,15 @@ final class DiskFaults {
     return Optional.empty();
   }
 
-  /** A segment of the log may end in bytes of 0xFF that hold nothing, and are no use to damage. */
-  private static long sizeLessFiller(Path segment) throws IOException {
-    byte[] bytes = Files.readAllBytes(segment);
-    int size = bytes.length;
-    while (size > 0 && bytes[size - 1] == (byte) 0xFF) {
-      size--;
+  /** What follows the records in a segment of the log holds nothing, and is no use to damage. */
+  private static long sizeOfRecords(Path segment) throws IOException {
+    ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(segment));
+    long size = 0;
+    // A record is its entry's length, a checksum and the entry.
+    while (size + Integer.BYTES <= bytes.limit() && bytes.getInt((int) size) > 0) {
+      size += 2L * Integer.BYTES + bytes.getInt((int) size);
     }
-    return size;
+    return Math.min(size, bytes.limit());
   }
 
   private static String flipBits(Scene scene, FileChannel file, long used) throws IOException {

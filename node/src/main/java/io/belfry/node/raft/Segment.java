@@ -1,5 +1,8 @@
 package io.belfry.node.raft;
 
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.util.Objects.requireNonNull;
+
 import com.alipay.sofa.jraft.entity.LogEntry;
 import com.alipay.sofa.jraft.entity.codec.v2.V2Decoder;
 import com.alipay.sofa.jraft.entity.codec.v2.V2Encoder;
@@ -24,12 +27,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One file of the log, named for its first index. Each record is the length of an entry, its
- * CRC-32C, and the entry in JRaft's encoding.
+ * One file of the log, named for its first index. Each record is the length of an entry, a
+ * checksum, and the entry in JRaft's encoding. After the last comes the end of the file, or an end
+ * mark: the length -1, and the number of records in place of a checksum.
  *
- * <p>A small write is followed by filler, which the next ones overwrite. Their syncs then change no
- * file size and allocate no block, which spares the disk a write of metadata. Filler is not zeros,
- * since those are what a torn write may leave.
+ * <p>A sync takes half as long if it changes no file size and allocates no block. So a segment
+ * overwrites a {@linkplain Spares spare} file if there is one, and otherwise follows a small write
+ * with filler for the next ones to overwrite. Whatever lies beyond the end mark means nothing.
+ *
+ * <p>A checksum is the entry's CRC-32C. All but the first, and the end mark's number, are XORed
+ * with that first one, which depends on a time in nanoseconds. So nothing that a spare held, not
+ * even a payload shaped like a record, passes for a part of this segment.
  *
  * <p>One thread writes and any may read. Reads avoid channels, which an interrupt would close.
  */
@@ -39,8 +47,7 @@ final class Segment implements Closeable {
   private static final int HEADER_BYTES = 2 * Integer.BYTES;
   private static final int BUFFER_BYTES = 64 << 10;
 
-  /** It reads as a negative length, so a scan ends there. */
-  private static final byte FILLER = -1;
+  private static final int END_MARK = -1;
 
   private static final int FILLER_BYTES = 64 << 10;
 
@@ -58,9 +65,12 @@ final class Segment implements Closeable {
 
   private int count;
 
+  /** The first record's checksum, or zero if there is none. */
+  private int salt;
+
   private int syncedBytes;
 
-  /** Where the latest filler ends. */
+  /** Where the file ends, if this object has left anything after the records. */
   private volatile long filledBytes;
 
   /**
@@ -68,13 +78,27 @@ final class Segment implements Closeable {
    * scanned}, and must be {@linkplain #cutAfter cut} before it is appended to.
    */
   Segment(Path directory, long firstIndex) throws IOException {
-    this.path = directory.resolve(String.format(Locale.ROOT, "%020d.log", firstIndex));
+    this.path = pathOf(directory, firstIndex);
     this.firstIndex = firstIndex;
     this.file = new RandomAccessFile(path.toFile(), "rw");
     this.out =
         new DataOutputStream(
             new BufferedOutputStream(new FileOutputStream(file.getFD()), BUFFER_BYTES));
     this.in = new RandomAccessFile(path.toFile(), "r");
+  }
+
+  /** Begins a segment in a file whose entries all came before this index. */
+  static Segment overwriting(Path spare, long firstIndex) throws IOException {
+    Path directory = requireNonNull(spare.getParent());
+    long size = Files.size(spare);
+    Files.move(spare, pathOf(directory, firstIndex), ATOMIC_MOVE);
+    Segment segment = new Segment(directory, firstIndex);
+    segment.filledBytes = size;
+    return segment;
+  }
+
+  private static Path pathOf(Path directory, long firstIndex) {
+    return directory.resolve(String.format(Locale.ROOT, "%020d.log", firstIndex));
   }
 
   Path path() {
@@ -101,7 +125,7 @@ final class Segment implements Closeable {
         new DataInputStream(
             new BufferedInputStream(new FileInputStream(path.toFile()), BUFFER_BYTES))) {
       while (true) {
-        byte[] body = readRecord(records, size - bytes());
+        byte[] body = readRecord(records, size - bytes(), salt);
         LogEntry entry = decode(body, lastIndex() + 1);
         if (body == null || entry == null) {
           return;
@@ -112,18 +136,12 @@ final class Segment implements Closeable {
     }
   }
 
-  /** Whether anything but filler follows the good records. */
+  /** Whether anything but the end mark follows the good records. */
   synchronized boolean hasBadTail() throws IOException {
-    byte[] chunk = new byte[BUFFER_BYTES];
+    long left = in.length() - bytes();
     in.seek(bytes());
-    for (int length; (length = in.read(chunk)) > 0; ) {
-      for (int i = 0; i < length; i++) {
-        if (chunk[i] != FILLER) {
-          return true;
-        }
-      }
-    }
-    return false;
+    return left > 0
+        && (left < HEADER_BYTES || in.readInt() != END_MARK || in.readInt() != (count ^ salt));
   }
 
   LogEntry read(long index) throws IOException {
@@ -131,7 +149,8 @@ final class Segment implements Closeable {
     synchronized (this) {
       int record = (int) (index - firstIndex);
       in.seek(offsets[record]);
-      body = readRecord(in, Math.min(in.length(), offsets[record + 1]) - offsets[record]);
+      long bytesLeft = Math.min(in.length(), offsets[record + 1]) - offsets[record];
+      body = readRecord(in, bytesLeft, record == 0 ? 0 : salt);
     }
     LogEntry entry = decode(body, index);
     if (entry == null) {
@@ -140,7 +159,8 @@ final class Segment implements Closeable {
     return entry;
   }
 
-  private static byte @Nullable [] readRecord(DataInput from, long bytesLeft) throws IOException {
+  private static byte @Nullable [] readRecord(DataInput from, long bytesLeft, int salt)
+      throws IOException {
     if (bytesLeft < HEADER_BYTES) {
       return null;
     }
@@ -152,7 +172,7 @@ final class Segment implements Closeable {
     }
     byte[] body = new byte[length];
     from.readFully(body);
-    return Disk.crc32c(ByteBuffer.wrap(body)) == header.getInt() ? body : null;
+    return (Disk.crc32c(ByteBuffer.wrap(body)) ^ salt) == header.getInt() ? body : null;
   }
 
   private static @Nullable LogEntry decode(byte @Nullable [] body, long index) {
@@ -164,12 +184,15 @@ final class Segment implements Closeable {
   void append(LogEntry entry) throws IOException {
     byte[] body = V2Encoder.INSTANCE.encode(entry);
     out.writeInt(body.length);
-    out.writeInt(Disk.crc32c(ByteBuffer.wrap(body)));
+    out.writeInt(Disk.crc32c(ByteBuffer.wrap(body)) ^ salt);
     out.write(body);
     added(body);
   }
 
   private synchronized void added(byte[] body) {
+    if (count == 0) {
+      salt = Disk.crc32c(ByteBuffer.wrap(body));
+    }
     if (count + 1 == offsets.length) {
       offsets = Arrays.copyOf(offsets, offsets.length * 2);
     }
@@ -178,18 +201,16 @@ final class Segment implements Closeable {
   }
 
   void sync() throws IOException {
-    out.flush();
     int end = bytes();
-    if (end >= filledBytes && end - syncedBytes <= SMALL_WRITE_BYTES) {
-      byte[] filler = new byte[FILLER_BYTES];
-      Arrays.fill(filler, FILLER);
-      try {
-        file.write(filler);
-      } finally {
-        file.seek(end);
-      }
-      filledBytes = (long) end + FILLER_BYTES;
-    }
+    long markEnd = (long) end + HEADER_BYTES;
+    int fillerBytes =
+        markEnd > filledBytes && end - syncedBytes <= SMALL_WRITE_BYTES ? FILLER_BYTES : 0;
+    out.writeInt(END_MARK);
+    out.writeInt(count ^ salt);
+    out.write(new byte[fillerBytes]);
+    out.flush();
+    file.seek(end);
+    filledBytes = Math.max(filledBytes, markEnd + fillerBytes);
     file.getChannel().force(/* metaData= */ false);
     syncedBytes = end;
   }
@@ -197,6 +218,7 @@ final class Segment implements Closeable {
   /** Durably drops all that follows an entry. */
   synchronized void cutAfter(long index) throws IOException {
     count = (int) (index - firstIndex + 1);
+    salt = count == 0 ? 0 : salt;
     syncedBytes = offsets[count];
     filledBytes = 0;
     file.setLength(syncedBytes);
@@ -206,13 +228,23 @@ final class Segment implements Closeable {
 
   /** Deletes the file durably, so that a power cut cannot reorder deletions and leave a gap. */
   void delete() throws IOException {
-    filledBytes = 0;
-    close();
+    closeUncut();
     Files.delete(path);
     Disk.syncParent(path);
   }
 
-  /** Takes the filler off. A crash leaves it, for the next start to cut. */
+  /** Takes the file out of the log just as durably, but keeps it under another name. */
+  void moveTo(Path spare) throws IOException {
+    closeUncut();
+    Disk.move(path, spare);
+  }
+
+  private void closeUncut() throws IOException {
+    filledBytes = 0;
+    close();
+  }
+
+  /** Cuts off all that follows the records. A crash leaves that to the next start. */
   @Override
   public synchronized void close() throws IOException {
     try {
@@ -220,7 +252,7 @@ final class Segment implements Closeable {
         file.setLength(bytes());
       }
     } catch (IOException e) {
-      log.debug("The filler stays in {}.", path, e);
+      log.debug("The unused end of {} stays.", path, e);
     }
     filledBytes = 0;
     try (file) {

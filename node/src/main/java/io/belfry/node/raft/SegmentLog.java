@@ -33,6 +33,7 @@ final class SegmentLog implements LogStorage, Closeable {
   private final long segmentBytes;
   private final Failure failure;
   private final SyncMark mark;
+  private final Spares spares;
   private final List<ConfigurationEntry> configurations;
   private final boolean torn;
   private final ConcurrentSkipListMap<Long, Segment> segments = new ConcurrentSkipListMap<>();
@@ -43,6 +44,9 @@ final class SegmentLog implements LogStorage, Closeable {
   private volatile @Nullable LogEntry lastAppended;
   private volatile long firstIndexNeeded;
   private volatile Runnable onMarkRaised = () -> {};
+
+  /** After a write that failed, nothing says where in its file the next would land. */
+  private volatile boolean broken;
 
   // Only tidy() uses these two.
   private long firstIndexSeen;
@@ -66,6 +70,7 @@ final class SegmentLog implements LogStorage, Closeable {
     this.failure = failure;
     this.configurations = scan.configurations();
     this.torn = scan.torn();
+    this.spares = new Spares(directory);
     this.mark = new SyncMark(directory.resolve(LogScan.SYNC_MARK));
     scan.segments().forEach(segment -> segments.put(segment.firstIndex(), segment));
     findLastId();
@@ -166,7 +171,7 @@ final class SegmentLog implements LogStorage, Closeable {
     if (last != null && last.getValue().bytes() < segmentBytes) {
       return last.getValue();
     }
-    Segment fresh = new Segment(directory, last == null ? nextIndex : lastId.getIndex() + 1);
+    Segment fresh = spares.begin(last == null ? nextIndex : lastId.getIndex() + 1);
     segments.put(fresh.firstIndex(), fresh);
     Disk.syncDirectory(directory);
     return fresh;
@@ -219,11 +224,15 @@ final class SegmentLog implements LogStorage, Closeable {
   }
 
   private boolean write(Write write) {
+    if (broken) {
+      return false;
+    }
     writing.begin();
     try {
       write.run();
       return true;
     } catch (IOException | RuntimeException e) {
+      broken = true;
       failure.raise("cannot write the log in " + directory, e);
       return false;
     } finally {
@@ -240,11 +249,12 @@ final class SegmentLog implements LogStorage, Closeable {
     mark.syncIfChanged();
   }
 
-  /** Deletes the files that are no longer needed. */
-  void tidy() throws IOException {
-    if (System.nanoTime() - firstIndexSeenNanos < DELETE_DELAY_NANOS) {
+  /** Gives up the files that are no longer needed. */
+  void tidy(long nowNanos) throws IOException {
+    if (nowNanos - firstIndexSeenNanos < DELETE_DELAY_NANOS) {
       return;
     }
+    long needed = firstIndexNeeded;
     synchronized (deleting) {
       for (Segment segment : segments.values()) {
         Long next = segments.higherKey(segment.firstIndex());
@@ -252,11 +262,12 @@ final class SegmentLog implements LogStorage, Closeable {
           break;
         }
         segments.remove(segment.firstIndex());
-        segment.delete();
+        spares.add(segment, nowNanos);
       }
     }
-    firstIndexSeen = firstIndexNeeded;
-    firstIndexSeenNanos = System.nanoTime();
+    firstIndexSeen = needed;
+    firstIndexSeenNanos = nowNanos;
+    spares.dropUnused(nowNanos);
   }
 
   /** Does nothing: whoever opened the log closes it, even if JRaft never started. */
@@ -269,6 +280,7 @@ final class SegmentLog implements LogStorage, Closeable {
       for (Segment segment : segments.values()) {
         segment.close();
       }
+      spares.dropAll();
     }
   }
 }

@@ -149,7 +149,7 @@ final class Storage implements Closeable {
 
   /** The background work. One thread calls it about once a second, or more often. */
   void tidy() throws IOException {
-    log.tidy();
+    log.tidy(System.nanoTime());
     snapshots.tidy();
     if (vote.get().getStanding() == Standing.STANDING_VOTING) {
       Disk.deleteTree(damagedPath());

@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The files of one node, without JRaft running on them. */
 class StorageTest {
@@ -121,9 +122,12 @@ class StorageTest {
     TreeMap<Long, LogEntry> model = new TreeMap<>();
     long covered = 0;
     long term = 1;
+    long nowNanos = System.nanoTime();
     open(3);
     for (int step = 0; step < 80; step++) {
       long last = model.isEmpty() ? covered : model.lastKey();
+      nowNanos += 2_000_000_000L;
+      storage.log().tidy(nowNanos);
       switch (random.nextInt(10)) {
         case 0 -> open(3);
         case 1 -> {
@@ -268,10 +272,11 @@ class StorageTest {
     }
   }
 
-  @Test
-  void aWriteOfWhichOnlyALaterPartReachedTheFillerIsTorn() throws IOException {
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3, 4, 7})
+  void anythingButTheEndMarkAfterTheLastEntryIsATornWrite(int offset) throws IOException {
     int end = crashAfterSmallWrites(3);
-    Damage.flipBit(Damage.find(directory, ".log"), end + 100);
+    Damage.flipBit(Damage.find(directory, ".log"), end + offset);
 
     open(3);
     assertWhole();
@@ -284,7 +289,7 @@ class StorageTest {
     int end = crashAfterSmallWrites(3);
     Path last = Damage.find(directory, ".log");
     byte[] bytes = Files.readAllBytes(last);
-    Arrays.fill(bytes, end - 5, end, bytes[end]);
+    Arrays.fill(bytes, end - 5, end, bytes[end + 100]);
     Files.write(last, bytes);
 
     assertThatThrownBy(() -> open(1)).hasMessageContainingAll("is damaged", "up to entry 43");
@@ -310,6 +315,9 @@ class StorageTest {
     assertThat(storage.log().appendEntry(entry(1, 1, 10))).isFalse();
     assertThat(fatal).hasSize(1);
     assertThat(fatal.get(0)).hasMessageContainingAll("cannot write the log", "free space");
+
+    Files.createDirectory(directory.resolve("log"));
+    assertThat(storage.log().appendEntry(entry(1, 1, 10))).as("a later write").isFalse();
   }
 
   @Test

@@ -1,0 +1,78 @@
+package io.belfry.node.raft;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.google.common.io.MoreFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+
+/**
+ * The files of segments that a snapshot has replaced, kept a short while for new segments to
+ * overwrite. One thread adds and drops them, and another may take them.
+ */
+final class Spares {
+  /** As many as the longest log between two snapshots fills. */
+  static final int MAX_FILES = 16;
+
+  /** A log that grows too slowly to need one by then has filler to make its syncs cheap. */
+  static final long KEEP_NANOS = SECONDS.toNanos(15);
+
+  private static final String SUFFIX = ".spare";
+
+  private record Spare(Path file, long sinceNanos) {}
+
+  private final Path directory;
+  private final Deque<Spare> oldestFirst = new ConcurrentLinkedDeque<>();
+
+  /** Deletes those of an earlier process. */
+  Spares(Path directory) throws IOException {
+    this.directory = directory;
+    for (Path file : MoreFiles.listFiles(directory)) {
+      if (file.toString().endsWith(SUFFIX)) {
+        Files.delete(file);
+      }
+    }
+  }
+
+  /** Takes a segment out of the log. No later segment may have any of its indexes. */
+  void add(Segment covered, long nowNanos) throws IOException {
+    if (oldestFirst.size() >= MAX_FILES) {
+      covered.delete();
+      return;
+    }
+    Path file = directory.resolve(covered.firstIndex() + SUFFIX);
+    covered.moveTo(file);
+    oldestFirst.add(new Spare(file, nowNanos));
+  }
+
+  /** An empty segment, in a spare file if there is one. */
+  Segment begin(long firstIndex) throws IOException {
+    Spare spare = oldestFirst.poll();
+    return spare == null
+        ? new Segment(directory, firstIndex)
+        : Segment.overwriting(spare.file(), firstIndex);
+  }
+
+  void dropUnused(long nowNanos) throws IOException {
+    for (Spare spare : oldestFirst) {
+      if (nowNanos - spare.sinceNanos() >= KEEP_NANOS) {
+        drop(spare);
+      }
+    }
+  }
+
+  void dropAll() throws IOException {
+    for (Spare spare : oldestFirst) {
+      drop(spare);
+    }
+  }
+
+  private void drop(Spare spare) throws IOException {
+    if (oldestFirst.remove(spare)) {
+      Files.deleteIfExists(spare.file());
+    }
+  }
+}
