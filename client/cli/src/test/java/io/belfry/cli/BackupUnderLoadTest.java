@@ -51,7 +51,7 @@ class BackupUnderLoadTest {
     JsonNode backup;
     String laterReceipt;
     try (LocalCluster old =
-            LocalCluster.start(3, node -> node.settings("raft.snapshot-log-size = 256KiB"));
+            LocalCluster.start(3, node -> node.settings("raft.snapshot-log-size = 64KiB"));
         Belfry client = connect(old)) {
       JobQueue<String> probes = client.queue("probes", Codec.text());
       probes.schedule(NewJob.of("probe", "x"));

@@ -80,7 +80,7 @@ public final class Testbed implements AutoCloseable {
     clocks.add(new SteppedClock(clockFile));
     node.mainClass(NodeLauncher.class)
         .jvmOptions("-D" + NodeLauncher.CLOCK_FILE_PROPERTY + "=" + clockFile)
-        .settings("raft.snapshot-log-size = 256KiB", "memory.write-cache = 1MiB");
+        .settings("raft.snapshot-log-size = 64KiB", "memory.write-cache = 1MiB");
     if (fewTimers) {
       node.settings("memory.max-timers = 1000");
     }

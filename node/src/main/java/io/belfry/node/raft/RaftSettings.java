@@ -31,7 +31,7 @@ public record RaftSettings(
   /**
    * The settings that have defaults.
    *
-   * @param snapshotBytes a snapshot is taken after this much log, which bounds a restart's replay
+   * @param snapshotBytes a snapshot is taken after one to four times this much log
    * @param snapshotInterval a snapshot is also taken this often, if anything has changed
    * @param inboxCommands how many commands may wait for the log
    * @param inboxBytes how many bytes of commands may wait for the log

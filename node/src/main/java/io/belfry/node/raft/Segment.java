@@ -36,8 +36,8 @@ import org.slf4j.LoggerFactory;
  * with filler for the next ones to overwrite. Whatever lies beyond the end mark means nothing.
  *
  * <p>A checksum is the entry's CRC-32C. All but the first, and the end mark's number, are XORed
- * with that first one, which depends on a time in nanoseconds. So nothing that a spare held, not
- * even a payload shaped like a record, passes for a part of this segment.
+ * with that first one. To leave a payload in a spare that passes for a record, a caller would have
+ * to foresee that entry, and each but JRaft's own holds a time in nanoseconds.
  *
  * <p>One thread writes and any may read. Reads avoid channels, which an interrupt would close.
  */

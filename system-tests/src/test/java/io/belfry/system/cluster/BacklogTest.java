@@ -27,7 +27,7 @@ class BacklogTest {
   void anotherQueueStaysOnTimeAndANodeThatMissedThemAllCatchesUpAndLeads() {
     try (LocalCluster cluster =
         LocalCluster.start(
-            3, node -> node.jvmOptions("-Xmx256m").settings("raft.snapshot-log-size = 16MiB"))) {
+            3, node -> node.jvmOptions("-Xmx256m").settings("raft.snapshot-log-size = 4MiB"))) {
       NodeProcess laggard = cluster.followers().get(0);
       laggard.kill();
 
