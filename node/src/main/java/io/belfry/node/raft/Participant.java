@@ -285,7 +285,7 @@ final class Participant {
     }
     long appliedIndex = parts.driver().appliedIndex();
     if (appliedIndex != tidiedIndex
-        || storage.snapshots().isChecking()
+        || storage.snapshots().isUntidy()
         || ++ticksUntidied >= IDLE_TIDY_TICKS) {
       tidiedIndex = appliedIndex;
       ticksUntidied = 0;

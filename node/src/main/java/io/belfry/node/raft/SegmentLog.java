@@ -251,6 +251,7 @@ final class SegmentLog implements LogStorage, Closeable {
 
   /** Gives up the files that are no longer needed. */
   void tidy(long nowNanos) throws IOException {
+    spares.dropUnused(nowNanos);
     if (nowNanos - firstIndexSeenNanos < DELETE_DELAY_NANOS) {
       return;
     }
@@ -267,7 +268,6 @@ final class SegmentLog implements LogStorage, Closeable {
     }
     firstIndexSeen = needed;
     firstIndexSeenNanos = nowNanos;
-    spares.dropUnused(nowNanos);
   }
 
   /** Does nothing: whoever opened the log closes it, even if JRaft never started. */

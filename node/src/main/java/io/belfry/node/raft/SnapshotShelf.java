@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +28,7 @@ final class SnapshotShelf {
 
   private final Path directory;
   private final Map<Long, Held> held = new HashMap<>();
-  private final Queue<Path> obsolete = new ConcurrentLinkedQueue<>();
+  private final Trash obsolete = new Trash(2);
   private volatile @Nullable SavedSnapshot latest;
   private volatile boolean damaged;
 
@@ -64,7 +63,7 @@ final class SnapshotShelf {
       SavedSnapshot snapshot = SavedSnapshot.read(found.get(0));
       boolean checkAll = Files.exists(directory.resolve(CHECK_ALL));
       checkAtStart(snapshot, checkAll ? Long.MAX_VALUE : checkBudgetBytes);
-      obsolete.addAll(found.subList(1, found.size()));
+      found.subList(1, found.size()).forEach(obsolete::add);
       makeLatest(snapshot);
       if (!unchecked.isEmpty()) {
         beingChecked = acquireLatest();
@@ -164,14 +163,16 @@ final class SnapshotShelf {
     }
   }
 
-  /** Whether {@link #tidy} still has tables to check. */
-  boolean isChecking() {
-    return beingChecked != null;
+  /** Whether {@link #tidy} still has tables to check or to delete. */
+  boolean isUntidy() {
+    return beingChecked != null || !obsolete.isEmpty();
   }
 
-  /** Deletes old snapshots, and checks one of the tables that the start left unchecked. */
+  /**
+   * Deletes some of an old snapshot, and checks one of the tables that the start left unchecked.
+   */
   void tidy() throws IOException {
-    deleteObsolete();
+    obsolete.emptySome();
     SavedSnapshot snapshot = beingChecked;
     if (snapshot != null) {
       check(snapshot, unchecked.element());
@@ -192,8 +193,6 @@ final class SnapshotShelf {
   }
 
   void deleteObsolete() throws IOException {
-    for (Path path = obsolete.poll(); path != null; path = obsolete.poll()) {
-      Disk.deleteTree(path);
-    }
+    obsolete.emptyAll();
   }
 }

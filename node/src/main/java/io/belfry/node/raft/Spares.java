@@ -14,7 +14,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
  * overwrite. One thread adds and drops them, and another may take them.
  */
 final class Spares {
-  /** As many as the longest log between two snapshots fills. */
+  /** What a busy log fills between two snapshots, at the shipped settings. */
   static final int MAX_FILES = 16;
 
   /** A log that grows too slowly to need one by then has filler to make its syncs cheap. */
@@ -25,6 +25,7 @@ final class Spares {
   private record Spare(Path file, long sinceNanos) {}
 
   private final Path directory;
+  private final Trash trash = new Trash(MAX_FILES);
   private final Deque<Spare> oldestFirst = new ConcurrentLinkedDeque<>();
 
   /** Deletes those of an earlier process. */
@@ -39,13 +40,13 @@ final class Spares {
 
   /** Takes a segment out of the log. No later segment may have any of its indexes. */
   void add(Segment covered, long nowNanos) throws IOException {
-    if (oldestFirst.size() >= MAX_FILES) {
-      covered.delete();
-      return;
-    }
     Path file = directory.resolve(covered.firstIndex() + SUFFIX);
     covered.moveTo(file);
-    oldestFirst.add(new Spare(file, nowNanos));
+    if (oldestFirst.size() < MAX_FILES) {
+      oldestFirst.add(new Spare(file, nowNanos));
+    } else {
+      trash.add(file);
+    }
   }
 
   /** An empty segment, in a spare file if there is one. */
@@ -62,17 +63,17 @@ final class Spares {
         drop(spare);
       }
     }
+    trash.emptySome();
   }
 
   void dropAll() throws IOException {
-    for (Spare spare : oldestFirst) {
-      drop(spare);
-    }
+    oldestFirst.forEach(this::drop);
+    trash.emptyAll();
   }
 
-  private void drop(Spare spare) throws IOException {
+  private void drop(Spare spare) {
     if (oldestFirst.remove(spare)) {
-      Files.deleteIfExists(spare.file());
+      trash.add(spare.file());
     }
   }
 }

@@ -12,10 +12,13 @@ import org.rocksdb.Cache;
 import org.rocksdb.ColumnFamilyOptions;
 import org.rocksdb.CompressionType;
 import org.rocksdb.DBOptions;
+import org.rocksdb.Env;
 import org.rocksdb.IndexType;
 import org.rocksdb.InfoLogLevel;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.SstFileManager;
 import org.rocksdb.TablePropertiesCollectorFactory;
 import org.rocksdb.WriteBufferManager;
 
@@ -30,8 +33,9 @@ final class Tuning implements AutoCloseable {
     this.cache = own(new LRUCache(budgetBytes, /* numShardBits= */ 2, false, 0.5));
   }
 
-  DBOptions database() {
+  DBOptions database() throws RocksDBException {
     return own(new DBOptions())
+        .setSstFileManager(deletingInSteps())
         .setWriteBufferManager(own(new WriteBufferManager(budgetBytes / 2, cache)))
         .setMaxBackgroundJobs(2)
         .setMaxOpenFiles(512)
@@ -48,6 +52,20 @@ final class Tuning implements AutoCloseable {
         .setKeepLogFileNum(2)
         .setStatsDumpPeriodSec(0)
         .setStatsPersistPeriodSec(0);
+  }
+
+  /**
+   * A disk that frees a large file at once holds up the log's syncs. RocksDB stops pausing when a
+   * quarter of the database waits to be deleted, and never cuts a file that a snapshot shares.
+   */
+  private SstFileManager deletingInSteps() throws RocksDBException {
+    return own(
+        new SstFileManager(
+            Env.getDefault(),
+            /* logger= */ null,
+            /* rateBytesPerSec= */ 512 << 20,
+            /* maxTrashDbRatio= */ 0.25,
+            /* bytesMaxDeleteChunk= */ 4 << 20));
   }
 
   ColumnFamilyOptions family(Table table) {

@@ -57,7 +57,9 @@ class SnapshotShelfTest {
     assertThat(sending.directory()).exists();
 
     shelf.release(sending);
-    shelf.tidy();
+    while (shelf.isUntidy()) {
+      shelf.tidy();
+    }
     assertThat(sending.directory()).doesNotExist();
     assertThat(shelf.acquire(1)).isNull();
   }

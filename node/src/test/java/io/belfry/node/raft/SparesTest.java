@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.alipay.sofa.jraft.entity.LogEntry;
+import com.alipay.sofa.jraft.entity.LogId;
 import com.alipay.sofa.jraft.entity.codec.v2.V2Encoder;
 import com.google.common.io.MoreFiles;
 import com.google.common.primitives.Bytes;
@@ -19,6 +20,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A log whose new segments overwrite the files of old ones. */
 class SparesTest {
@@ -109,7 +112,40 @@ class SparesTest {
 
     try (SegmentLog reopened = open(copy)) {
       assertThat(reopened.getLastLogIndex()).isEqualTo(2);
+      assertThat(reopened.wasTorn()).as("the old bytes look like a torn write").isTrue();
       assertThat(reopened.appendEntry(entry(3, 1, 10))).isTrue();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {3, 4, 5})
+  void entriesCutFromASpareStayGoneAfterACrash(long kept) throws IOException {
+    fillAndCover(3);
+    for (int i = 0; i < 4; i++) {
+      append(100);
+    }
+    log.truncateSuffix(kept);
+    // It is as long as the one that it replaces, so the old next one would line up behind it.
+    log.appendEntry(entry(kept + 1, 2, 100));
+
+    try (SegmentLog reopened = open(crash())) {
+      assertThat(reopened.lastId()).isEqualTo(new LogId(kept + 1, 2));
+      assertThat(reopened.wasTorn()).isFalse();
+    }
+  }
+
+  @Test
+  void aLogThatWasResetGoesOnInASpare() throws IOException {
+    fillAndCover(2);
+    covered = 20;
+    log.reset(21);
+    log.appendEntry(entry(21, 2, 100));
+    assertThat(spares(directory)).isEmpty();
+
+    try (SegmentLog reopened = open(crash())) {
+      assertThat(reopened.getFirstLogIndex()).isEqualTo(21);
+      assertThat(reopened.lastId()).isEqualTo(new LogId(21, 2));
+      assertThat(reopened.wasTorn()).isFalse();
     }
   }
 
@@ -161,11 +197,21 @@ class SparesTest {
   @Test
   void sparesAreBoundedInNumberAndInTime() throws IOException {
     fillAndCover(Spares.MAX_FILES + 5);
-    assertThat(spares(directory)).hasSize(Spares.MAX_FILES);
+    assertSparesSettleAt(Spares.MAX_FILES);
     assertThat(log.getFirstLogIndex()).isEqualTo(covered + 1);
 
     pass(Spares.KEEP_NANOS);
-    assertThat(spares(directory)).isEmpty();
+    assertSparesSettleAt(0);
+  }
+
+  /** How many go in one turn depends on the disk. */
+  private void assertSparesSettleAt(int count) {
+    TestCluster.await()
+        .untilAsserted(
+            () -> {
+              pass(0);
+              assertThat(spares(directory)).hasSize(count);
+            });
   }
 
   @Test

@@ -1,0 +1,107 @@
+package io.belfry.node.raft;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.common.io.MoreFiles;
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Files and directories that nobody will read again. A disk that frees a gigabyte at once can hold
+ * up the log's syncs for a quarter of a second, so they go in small steps, with pauses.
+ *
+ * <p>Any thread may add to it, and one at a time may empty it.
+ */
+final class Trash {
+  static final long STEP_BYTES = 4 << 20;
+
+  private static final long TURN_NANOS = MILLISECONDS.toNanos(100);
+  private static final int PAUSE_PER_WORK = 2;
+
+  private final Queue<Path> waiting = new ConcurrentLinkedQueue<>();
+  private final int maxWaiting;
+
+  /** Beyond {@code maxWaiting} the oldest go at once, so that a slow disk does not fill up. */
+  Trash(int maxWaiting) {
+    this.maxWaiting = maxWaiting;
+  }
+
+  void add(Path path) {
+    waiting.add(path);
+  }
+
+  boolean isEmpty() {
+    return waiting.isEmpty();
+  }
+
+  /** Works for about a tenth of a second at most, unless too much is waiting. */
+  void emptySome() throws IOException {
+    emptySome(TURN_NANOS);
+  }
+
+  /** Takes at least one step. */
+  void emptySome(long nanos) throws IOException {
+    emptyDownTo(maxWaiting);
+    long endNanos = System.nanoTime() + nanos;
+    while (!waiting.isEmpty() && whittle(waiting.element(), endNanos)) {
+      waiting.remove();
+    }
+  }
+
+  void emptyAll() throws IOException {
+    emptyDownTo(0);
+  }
+
+  private void emptyDownTo(int left) throws IOException {
+    while (waiting.size() > left) {
+      Disk.deleteTree(waiting.remove());
+    }
+  }
+
+  /** Returns whether it is gone. */
+  private static boolean whittle(Path path, long endNanos) throws IOException {
+    if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
+      for (Path child : MoreFiles.listFiles(path)) {
+        if (!whittle(child, endNanos)) {
+          return false;
+        }
+      }
+    } else if (isLastLink(path) && !shrink(path.toFile(), endNanos)) {
+      return false;
+    }
+    Files.deleteIfExists(path);
+    return true;
+  }
+
+  /** Cutting a file that has another name would destroy it for the database or a later snapshot. */
+  private static boolean isLastLink(Path file) throws IOException {
+    return Files.isRegularFile(file, NOFOLLOW_LINKS)
+        && Files.isWritable(file)
+        && file.getFileSystem().supportedFileAttributeViews().contains("unix")
+        && Files.getAttribute(file, "unix:nlink").equals(1);
+  }
+
+  /** Returns whether it is empty. */
+  private static boolean shrink(File file, long endNanos) throws IOException {
+    try (RandomAccessFile open = new RandomAccessFile(file, "rw")) {
+      for (long size = open.length(); size > 0; ) {
+        long startNanos = System.nanoTime();
+        size = Math.max(0, size - STEP_BYTES);
+        open.setLength(size);
+        LockSupport.parkNanos(
+            Math.min(TURN_NANOS, PAUSE_PER_WORK * (System.nanoTime() - startNanos)));
+        if (System.nanoTime() - endNanos >= 0) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,82 @@
+package io.belfry.node.raft;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TrashTest {
+  private static final long FILE_BYTES = 3 * Trash.STEP_BYTES;
+
+  @TempDir Path directory;
+  private final Trash trash = new Trash(2);
+
+  private Path file(String name) throws IOException {
+    Path path = directory.resolve(name);
+    Files.createDirectories(path.getParent());
+    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+      file.setLength(FILE_BYTES);
+    }
+    return path;
+  }
+
+  private void emptyStepByStep() throws IOException {
+    for (int turn = 0; turn < 100 && !trash.isEmpty(); turn++) {
+      trash.emptySome(0);
+    }
+  }
+
+  @Test
+  void aLargeFileGoesInSteps() throws IOException {
+    Path table = file("old/files/1.sst");
+    trash.add(directory.resolve("old"));
+
+    trash.emptySome(0);
+    assertThat(table).hasSize(FILE_BYTES - Trash.STEP_BYTES);
+
+    emptyStepByStep();
+    assertThat(directory).isEmptyDirectory();
+    assertThat(trash.isEmpty()).isTrue();
+  }
+
+  @Test
+  void aFileThatHasAnotherNameStaysWholeThere() throws IOException {
+    Path shared = Files.createLink(directory.resolve("live.sst"), file("old/1.sst"));
+    Path outside = file("elsewhere/2.sst");
+    Files.createSymbolicLink(directory.resolve("old/2.sst"), outside);
+    Files.createSymbolicLink(directory.resolve("old/more"), outside.getParent());
+    trash.add(directory.resolve("old"));
+
+    emptyStepByStep();
+
+    assertThat(directory.resolve("old")).doesNotExist();
+    assertThat(shared).hasSize(FILE_BYTES);
+    assertThat(outside).hasSize(FILE_BYTES);
+  }
+
+  @Test
+  void whatWaitsIsBounded() throws IOException {
+    for (int i = 0; i < 5; i++) {
+      trash.add(file(i + ".spare"));
+    }
+
+    trash.emptySome(0);
+    assertThat(directory.toFile().list()).containsExactlyInAnyOrder("3.spare", "4.spare");
+
+    trash.emptyAll();
+    assertThat(directory).isEmptyDirectory();
+  }
+
+  @Test
+  void whatIsGoneAlreadyIsNoError() throws IOException {
+    trash.add(directory.resolve("missing"));
+
+    trash.emptySome(0);
+
+    assertThat(trash.isEmpty()).isTrue();
+  }
+}
