@@ -28,7 +28,7 @@ final class SnapshotShelf {
 
   private final Path directory;
   private final Map<Long, Held> held = new HashMap<>();
-  private final Trash obsolete = new Trash(2);
+  private final Trash obsolete;
   private volatile @Nullable SavedSnapshot latest;
   private volatile boolean damaged;
 
@@ -49,6 +49,7 @@ final class SnapshotShelf {
   SnapshotShelf(Path directory, long checkBudgetBytes) throws IOException {
     this.directory = directory;
     Disk.createDirectory(directory);
+    this.obsolete = new Trash(directory, /* maxWaiting= */ 2);
     Disk.syncDirectory(directory);
     Disk.deleteTree(savingDirectory());
     List<Path> found;

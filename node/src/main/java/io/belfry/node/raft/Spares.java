@@ -25,12 +25,14 @@ final class Spares {
   private record Spare(Path file, long sinceNanos) {}
 
   private final Path directory;
-  private final Trash trash = new Trash(MAX_FILES);
+  private final Trash trash;
   private final Deque<Spare> oldestFirst = new ConcurrentLinkedDeque<>();
 
   /** Deletes those of an earlier process. */
   Spares(Path directory) throws IOException {
     this.directory = directory;
+    // A snapshot that was put off for a download covers this many.
+    this.trash = new Trash(directory, /* maxWaiting= */ 4 * MAX_FILES);
     for (Path file : MoreFiles.listFiles(directory)) {
       if (file.toString().endsWith(SUFFIX)) {
         Files.delete(file);

@@ -4,6 +4,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.io.MoreFiles;
+import io.belfry.node.store.HardLinks;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -27,9 +28,15 @@ final class Trash {
 
   private final Queue<Path> waiting = new ConcurrentLinkedQueue<>();
   private final int maxWaiting;
+  private final boolean linksAreCounted;
 
-  /** Beyond {@code maxWaiting} the oldest go at once, so that a slow disk does not fill up. */
-  Trash(int maxWaiting) {
+  /**
+   * Makes one for what lies in a directory.
+   *
+   * @param maxWaiting beyond this many the oldest go at once, so that a slow disk does not fill up
+   */
+  Trash(Path directory, int maxWaiting) {
+    this.linksAreCounted = HardLinks.areCounted(directory);
     this.maxWaiting = maxWaiting;
   }
 
@@ -41,7 +48,7 @@ final class Trash {
     return waiting.isEmpty();
   }
 
-  /** Works for about a tenth of a second at most, unless too much is waiting. */
+  /** Takes steps until a tenth of a second has passed, or nothing is left. */
   void emptySome() throws IOException {
     emptySome(TURN_NANOS);
   }
@@ -66,7 +73,7 @@ final class Trash {
   }
 
   /** Returns whether it is gone. */
-  private static boolean whittle(Path path, long endNanos) throws IOException {
+  private boolean whittle(Path path, long endNanos) throws IOException {
     if (Files.isDirectory(path, NOFOLLOW_LINKS)) {
       for (Path child : MoreFiles.listFiles(path)) {
         if (!whittle(child, endNanos)) {
@@ -80,12 +87,11 @@ final class Trash {
     return true;
   }
 
-  /** Cutting a file that has another name would destroy it for the database or a later snapshot. */
-  private static boolean isLastLink(Path file) throws IOException {
-    return Files.isRegularFile(file, NOFOLLOW_LINKS)
+  private boolean isLastLink(Path file) throws IOException {
+    return linksAreCounted
+        && Files.isRegularFile(file, NOFOLLOW_LINKS)
         && Files.isWritable(file)
-        && file.getFileSystem().supportedFileAttributeViews().contains("unix")
-        && Files.getAttribute(file, "unix:nlink").equals(1);
+        && HardLinks.count(file) == 1;
   }
 
   /** Returns whether it is empty. */

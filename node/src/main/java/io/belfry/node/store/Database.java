@@ -106,7 +106,10 @@ final class Database implements AutoCloseable {
       boolean isNew = checkpoint == null;
       RocksDB rocks =
           RocksDB.open(
-              tuning.database().setCreateIfMissing(isNew).setCreateMissingColumnFamilies(isNew),
+              tuning
+                  .database(directory)
+                  .setCreateIfMissing(isNew)
+                  .setCreateMissingColumnFamilies(isNew),
               directory.toString(),
               descriptors,
               families);

@@ -1,5 +1,6 @@
 package io.belfry.node.store;
 
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -33,9 +34,9 @@ final class Tuning implements AutoCloseable {
     this.cache = own(new LRUCache(budgetBytes, /* numShardBits= */ 2, false, 0.5));
   }
 
-  DBOptions database() throws RocksDBException {
+  DBOptions database(Path directory) throws RocksDBException {
     return own(new DBOptions())
-        .setSstFileManager(deletingInSteps())
+        .setSstFileManager(deletingInSteps(directory))
         .setWriteBufferManager(own(new WriteBufferManager(budgetBytes / 2, cache)))
         .setMaxBackgroundJobs(2)
         .setMaxOpenFiles(512)
@@ -58,14 +59,14 @@ final class Tuning implements AutoCloseable {
    * A disk that frees a large file at once holds up the log's syncs. RocksDB stops pausing when a
    * quarter of the database waits to be deleted, and never cuts a file that a snapshot shares.
    */
-  private SstFileManager deletingInSteps() throws RocksDBException {
+  private SstFileManager deletingInSteps(Path directory) throws RocksDBException {
     return own(
         new SstFileManager(
             Env.getDefault(),
             /* logger= */ null,
             /* rateBytesPerSec= */ 512 << 20,
             /* maxTrashDbRatio= */ 0.25,
-            /* bytesMaxDeleteChunk= */ 4 << 20));
+            /* bytesMaxDeleteChunk= */ HardLinks.areCounted(directory) ? 4 << 20 : 0));
   }
 
   ColumnFamilyOptions family(Table table) {

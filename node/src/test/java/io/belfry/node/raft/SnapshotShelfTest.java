@@ -57,7 +57,7 @@ class SnapshotShelfTest {
     assertThat(sending.directory()).exists();
 
     shelf.release(sending);
-    while (shelf.isUntidy()) {
+    for (int turn = 0; turn < 100 && shelf.isUntidy(); turn++) {
       shelf.tidy();
     }
     assertThat(sending.directory()).doesNotExist();

@@ -4,8 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.net.URI;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -13,7 +18,12 @@ class TrashTest {
   private static final long FILE_BYTES = 3 * Trash.STEP_BYTES;
 
   @TempDir Path directory;
-  private final Trash trash = new Trash(2);
+  private Trash trash;
+
+  @BeforeEach
+  void create() {
+    trash = new Trash(directory, 2);
+  }
 
   private Path file(String name) throws IOException {
     Path path = directory.resolve(name);
@@ -56,6 +66,22 @@ class TrashTest {
     assertThat(directory.resolve("old")).doesNotExist();
     assertThat(shared).hasSize(FILE_BYTES);
     assertThat(outside).hasSize(FILE_BYTES);
+  }
+
+  @Test
+  void nothingIsCutWhereNamesAreNotCounted() throws IOException {
+    URI archive = URI.create("jar:" + directory.resolve("other.zip").toUri());
+    try (FileSystem other = FileSystems.newFileSystem(archive, Map.of("create", "true"))) {
+      trash = new Trash(other.getPath("/"), 2);
+    }
+    Path table = file("1.sst");
+    trash.add(table);
+
+    try (RandomAccessFile reader = new RandomAccessFile(table.toFile(), "r")) {
+      trash.emptySome(0);
+      assertThat(table).doesNotExist();
+      assertThat(reader.length()).isEqualTo(FILE_BYTES);
+    }
   }
 
   @Test
