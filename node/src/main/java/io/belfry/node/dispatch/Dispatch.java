@@ -103,7 +103,12 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   @Override
   public List<Reply> apply(Entry entry, boolean awaited) {
-    return loop.call(() -> dispatcher.apply(entry, awaited));
+    return loop.call(
+        () -> {
+          List<Reply> replies = dispatcher.apply(entry, awaited);
+          hintAtRoom();
+          return replies;
+        });
   }
 
   @Override
@@ -218,9 +223,17 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
     if (log != null) {
       dispatcher.nanosToNextLease().ifPresent(log::expectLease);
     }
+    hintAtRoom();
     timers = dispatcher.timers();
     waitingPolls = dispatcher.waitingPolls();
     writeCacheBytes = store.writeCacheBytes();
+  }
+
+  private void hintAtRoom() {
+    Consensus log = consensus.getNow(null);
+    if (log != null) {
+      log.awaitRoom(dispatcher.awaitsRoom());
+    }
   }
 
   private long idleNanos() {

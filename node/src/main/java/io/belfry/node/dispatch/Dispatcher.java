@@ -39,6 +39,9 @@ final class Dispatcher implements ChangeListener {
   /** A follower fires nothing, so its wheel may trail. */
   private static final long FOLLOWER_TICK_MS = 10;
 
+  /** A job that is further from its due time is not worth waiting for, or has slow consumers. */
+  private static final long ABOUT_TO_LEAVE_MS = 1_000;
+
   private final Store store;
   private final Engine engine;
   private final int maxTimers;
@@ -150,6 +153,15 @@ final class Dispatcher implements ChangeListener {
     return dueMs - windows.nowMs() < MAX_SLEEP_MS
         ? OptionalLong.of(nanosUntil(dueMs, time.wallNanos()))
         : OptionalLong.empty();
+  }
+
+  /** Whether the write cache is nearly full, and consumers are about to make room in it. */
+  boolean awaitsRoom() {
+    if (polls == null) {
+      return false;
+    }
+    StoredQueue queue = store.queueAboutToSpill(time.wallMs(), ABOUT_TO_LEAVE_MS);
+    return queue != null && (polls.hasConsumer(queue) || queue.count(Lane.LANE_LEASED) > 0);
   }
 
   long timers() {

@@ -167,6 +167,11 @@ final class Polls {
         && line.leaseRoom(window.queue) > 0;
   }
 
+  /** Whether the queue has a poll that waits, or whose lease is on its way. */
+  boolean hasConsumer(StoredQueue queue) {
+    return lines.containsKey(queue.name());
+  }
+
   int size() {
     return unanswered.size();
   }

@@ -18,6 +18,9 @@ public interface Consensus {
   /** Hints that a lease will be proposed this soon, so that other commands can share its entry. */
   default void expectLease(long inNanos) {}
 
+  /** Hints whether batches of new jobs had better wait, as consumers are about to make room. */
+  default void awaitRoom(boolean awaited) {}
+
   /**
    * Completes once a majority has confirmed that this node still leads, and its replica has applied
    * all that was committed before the call.

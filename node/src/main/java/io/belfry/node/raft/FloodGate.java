@@ -3,7 +3,7 @@ package io.belfry.node.raft;
 /**
  * Says when a flood of new work may have the log. If it outran busy consumers, its jobs would
  * overflow the write cache and go through the disk, and fewer of both would get done. So it keeps
- * near their pace, and waits while they are behind.
+ * near their pace, and waits while they are behind or about to make room.
  */
 final class FloodGate {
   /** A flood stays back this long for each late job, while its consumer comes round again. */
@@ -26,7 +26,16 @@ final class FloodGate {
   /** A flood that is let through at once leaves no queue, so the pace outlasts the queue. */
   private static final long WATCH_NANOS = 2_000_000_000;
 
+  /** The longest that a burst waits for room in the write cache. */
+  static final long MAX_PATIENCE_NANOS = 2_000_000_000;
+
+  /** Load that the cache can never hold waits one part in this of the time, and then spills. */
+  private static final int TIME_PER_PATIENCE = 10;
+
   private long lastNanos;
+  private boolean roomIsAwaited;
+  private boolean wasWaitingForRoom;
+  private long patienceNanos = MAX_PATIENCE_NANOS;
   private boolean flooded;
   private long watchNanos;
   private long holdNanos;
@@ -43,6 +52,19 @@ final class FloodGate {
     holdNanos = Math.max(0, holdNanos - passedNanos);
     paceNanos = Math.max(-BURST_NANOS, paceNanos - passedNanos);
     leasedPerSecond *= Math.exp(-passedNanos / 1e9 / MEMORY_SECONDS);
+    patienceNanos =
+        wasWaitingForRoom
+            ? Math.max(-MAX_HOLD_NANOS, patienceNanos - passedNanos)
+            : Math.min(MAX_PATIENCE_NANOS, patienceNanos + passedNanos / TIME_PER_PATIENCE);
+    wasWaitingForRoom = awaitsRoom();
+  }
+
+  void awaitRoom(boolean awaited) {
+    roomIsAwaited = awaited;
+  }
+
+  boolean awaitsRoom() {
+    return roomIsAwaited && patienceNanos > 0;
   }
 
   void leased(int jobs, boolean late) {
@@ -64,6 +86,6 @@ final class FloodGate {
   }
 
   boolean isOpen() {
-    return keepsPace() && (holdNanos == 0 || !flooded);
+    return keepsPace() && !awaitsRoom() && (holdNanos == 0 || !flooded);
   }
 }

@@ -101,6 +101,11 @@ final class Inbox {
     this.maxBytes = maxBytes;
   }
 
+  /** See {@link Consensus#awaitRoom}. */
+  void awaitRoom(boolean awaited) {
+    gate.awaitRoom(awaited);
+  }
+
   /** Adds a command if there is room. An empty inbox has room for any. */
   boolean offer(Proposal proposal) {
     boolean reserved = proposal.finishesWork();
@@ -120,9 +125,11 @@ final class Inbox {
    */
   private boolean mayBeHeld(Proposal proposal) {
     Command command = proposal.command();
+    // A producer with one batch out at a time never has any waiting, yet can fill the cache.
+    long ownBytes = gate.awaitsRoom() && proposal.newJobs() > 1 ? proposal.bytes() : 0;
     return command.hasRefuse()
         || (proposal.newJobs() > 0
-            && newJobBytesByQueue.getOrDefault(command.getQueue(), 0L) > TRICKLE_BYTES);
+            && ownBytes + newJobBytesByQueue.getOrDefault(command.getQueue(), 0L) > TRICKLE_BYTES);
   }
 
   private void count(Proposal proposal, int sign) {
@@ -158,7 +165,7 @@ final class Inbox {
       take(this::withOldest, taken, ENTRY_COMMANDS, ENTRY_BYTES);
     } else if (!passing.isEmpty()) {
       take(() -> passing, taken, ENTRY_COMMANDS, ENTRY_BYTES);
-    } else if (hasLateLease && gate.keepsPace()) {
+    } else if (hasLateLease && gate.keepsPace() && !gate.awaitsRoom()) {
       take(() -> holdable, taken, ENTRY_COMMANDS, SHARED_ENTRY_BYTES);
     }
     for (Proposal proposal : taken) {

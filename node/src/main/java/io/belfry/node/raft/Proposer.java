@@ -54,6 +54,7 @@ final class Proposer {
   private volatile @Nullable Thread thread;
 
   private volatile long term;
+  private volatile boolean roomIsAwaited;
 
   private boolean draining;
 
@@ -96,6 +97,7 @@ final class Proposer {
           OVERLOADED,
           "the command is " + proposal.bytes() + " bytes; the limit is " + Inbox.MAX_COMMAND_BYTES);
     }
+    inbox.awaitRoom(roomIsAwaited);
     boolean couldLinger = inbox.mayLinger();
     if (!inbox.offer(proposal)) {
       overloads.inc();
@@ -111,6 +113,10 @@ final class Proposer {
 
   void expectLease(long inNanos) {
     linger.expectLeaseAt(System.nanoTime() + inNanos);
+  }
+
+  void awaitRoom(boolean awaited) {
+    roomIsAwaited = awaited;
   }
 
   boolean leading() {
@@ -209,6 +215,7 @@ final class Proposer {
     for (Flight flight : inFlight) {
       bytesInFlight += flight.bytes;
     }
+    inbox.awaitRoom(roomIsAwaited);
     List<Proposal> proposals = inbox.takeEntry(nowNanos, bytesInFlight);
     if (proposals.isEmpty()) {
       pauseNanos = HELD_BACK_NANOS;

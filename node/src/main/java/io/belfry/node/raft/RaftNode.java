@@ -105,6 +105,11 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
   }
 
   @Override
+  public void awaitRoom(boolean awaited) {
+    proposer.awaitRoom(awaited);
+  }
+
+  @Override
   public CompletableFuture<Void> readBarrier() {
     Participant running = participant;
     // A leader is told so only after it has committed in its term, which ReadIndex requires.

@@ -131,12 +131,21 @@ final class Slots {
 
   /** Whether it has a job that waits for a time after this one. */
   boolean waitsBeyond(long slot, long timeMs) {
-    return state(slot) == HAS_JOB && PackedRecord.dueTimeMs(arena, slot + RECORD) > timeMs;
+    return hasJob(slot) && dueTimeMs(slot) > timeMs;
+  }
+
+  /** The due time of its job. It means nothing if that has finished. */
+  long dueTimeMs(long slot) {
+    return PackedRecord.dueTimeMs(arena, slot + RECORD);
+  }
+
+  boolean hasJob(long slot) {
+    return state(slot) == HAS_JOB;
   }
 
   /** The job as it is now, or null if it has finished. */
   @Nullable JobRecord job(long slot, String id) {
-    return state(slot) == HAS_JOB ? PackedRecord.read(arena, slot + RECORD, id) : null;
+    return hasJob(slot) ? PackedRecord.read(arena, slot + RECORD, id) : null;
   }
 
   /** Null if the rows have it, or the job has none. */

@@ -127,6 +127,16 @@ public final class Store implements AutoCloseable {
     return changes.bytes() + rows.bytes();
   }
 
+  /**
+   * If a few more entries of new jobs would push out of the cache a job that is due near this time,
+   * its queue.
+   */
+  public @Nullable StoredQueue queueAboutToSpill(long timeMs, long withinMs) {
+    return changes.bytes() > cacheBytes / 4 * 3
+        ? changes.queueOfOldestIfDueNear(timeMs, withinMs)
+        : null;
+  }
+
   /** Unlike the rest, any thread may call this at any time. A closed store reads zero. */
   public long read(StoreGauge gauge) {
     return database.read(gauge);

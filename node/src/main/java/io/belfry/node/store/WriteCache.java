@@ -130,6 +130,17 @@ final class WriteCache {
     queue.idOrder = new IdOrder();
   }
 
+  /** The queue of the job that would be written first, if that is due within this of a time. */
+  @Nullable StoredQueue queueOfOldestIfDueNear(long timeMs, long withinMs) {
+    long oldest = slots.oldest();
+    boolean isNear =
+        oldest != NONE
+            && slots.hasJob(oldest)
+            && slots.dueTimeMs(oldest) >= timeMs - withinMs
+            && slots.dueTimeMs(oldest) <= timeMs + withinMs;
+    return isNear ? queues.get(slots.queue(oldest)) : null;
+  }
+
   /** Writes a run of changes, if it is over budget or enough have finished or are ripe. */
   void writeIfDue(long budgetBytes) {
     long runBytes = Math.min(budgetBytes / 16, RUN_BYTES);

@@ -77,6 +77,34 @@ class DispatcherTest {
   }
 
   @Test
+  void roomIsAwaitedOnlyWhileAFullCacheHasAConsumerWhoIsAboutOnTime(@TempDir Path elsewhere) {
+    try (Rig small = new Rig(elsewhere, 1 << 20, 10_000)) {
+      small.poll(new Poll("q", 1, 20_000, 0, ""));
+      int fitting = 0;
+      while (!small.dispatcher.awaitsRoom() && fitting < 10_000) {
+        small.commit(schedule("q", job("job-" + fitting++, 500)));
+      }
+      assertThat(fitting).isBetween(2_000, 5_000);
+
+      small.nowMs += 1_500;
+      assertThat(small.dispatcher.awaitsRoom()).isTrue();
+      small.nowMs += 1;
+      assertThat(small.dispatcher.awaitsRoom()).as("over a second behind").isFalse();
+    }
+  }
+
+  @Test
+  void roomIsNotAwaitedFromTheConsumersOfAnotherQueue(@TempDir Path elsewhere) {
+    try (Rig small = new Rig(elsewhere, 1 << 20, 10_000)) {
+      small.poll(new Poll("other", 1, 20_000, 0, ""));
+      for (int i = 0; i < 5_000; i++) {
+        small.commit(schedule("q", job("job-" + i, 500)));
+        assertThat(small.dispatcher.awaitsRoom()).isFalse();
+      }
+    }
+  }
+
+  @Test
   void aFarJobsLeaseIsNotExpectedYet() {
     rig.commit(schedule("q", job("a", 1_000)));
     rig.poll(new Poll("q", 1, 5_000, 0, ""));

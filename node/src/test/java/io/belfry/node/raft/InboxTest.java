@@ -62,6 +62,39 @@ class InboxTest {
   }
 
   @Test
+  void onlyBatchesOfNewJobsWaitForRoom() {
+    inbox.awaitRoom(true);
+    Proposal batch = offerWork();
+    Proposal few = offerJobs("other", 2);
+    Proposal lease = offerLease(1);
+
+    assertThat(inbox.takeEntry(0, 0)).containsExactly(lease, few);
+    Proposal lateLease = offerLease(1);
+    assertThat(inbox.takeEntry(1_000_000, 0)).containsExactly(lateLease);
+
+    inbox.awaitRoom(false);
+    assertThat(inbox.takeEntry(2_000_000, 0)).containsExactly(batch);
+  }
+
+  @Test
+  void loadThatNeverFindsRoomWaitsAtFirstAndThenATenthOfTheTime() {
+    inbox.awaitRoom(true);
+    List<Long> heldAtMs = new ArrayList<>();
+    for (long ms = 0; ms < 22_000; ms += 2) {
+      long nowNanos = ms * 1_000_000;
+      if (inbox.isEmpty()) {
+        inbox.offer(new Proposal(jobs("flood", WORK_JOBS).build(), nowNanos));
+      }
+      if (inbox.takeEntry(nowNanos, 0).isEmpty()) {
+        heldAtMs.add(ms);
+      }
+    }
+
+    assertThat(heldAtMs.stream().filter(ms -> ms < 2_000)).hasSize(1_000);
+    assertThat(heldAtMs.stream().filter(ms -> ms >= 2_000)).hasSizeBetween(800, 1_000);
+  }
+
+  @Test
   void consumersWhoNeverRestHoldACommandBackOnlySoLong() {
     List<Proposal> flood = IntStream.range(0, 200).mapToObj(i -> offerWork()).toList();
     offerLease(1_000);
@@ -203,12 +236,15 @@ class InboxTest {
   }
 
   private Proposal offerJobs(String queue, int count) {
+    return offer(jobs(queue, count));
+  }
+
+  private static Command.Builder jobs(String queue, int count) {
     var jobs =
         Collections.nCopies(count, Schedule.Item.newBuilder().setId("x".repeat(296)).build());
-    return offer(
-        Command.newBuilder()
-            .setQueue(queue)
-            .setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)));
+    return Command.newBuilder()
+        .setQueue(queue)
+        .setScheduleBatch(Schedule.newBuilder().addAllItems(jobs));
   }
 
   private Proposal offerLease(int jobs) {
