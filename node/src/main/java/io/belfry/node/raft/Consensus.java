@@ -18,7 +18,7 @@ public interface Consensus {
   /** Hints that a lease will be proposed this soon, so that other commands can share its entry. */
   default void expectLease(long inNanos) {}
 
-  /** Hints whether batches of new jobs had better wait, as consumers are about to make room. */
+  /** Hints whether new jobs had better wait, as consumers are about to make room. */
   default void awaitRoom(boolean awaited) {}
 
   /**

@@ -42,8 +42,10 @@ final class FloodGate {
   private long paceNanos;
   private double leasedPerSecond;
 
-  /** Moves on to this time, at which a flood waits or not. */
-  void advance(long nowNanos, boolean flooded) {
+  /**
+   * Moves on to this time, at which a flood waits or not, and likewise any work that it may hold.
+   */
+  void advance(long nowNanos, boolean flooded, boolean anyHoldable) {
     // The first time may be any number.
     long passedNanos = Math.abs(nowNanos - lastNanos);
     lastNanos = nowNanos;
@@ -54,9 +56,9 @@ final class FloodGate {
     leasedPerSecond *= Math.exp(-passedNanos / 1e9 / MEMORY_SECONDS);
     patienceNanos =
         wasWaitingForRoom
-            ? Math.max(-MAX_HOLD_NANOS, patienceNanos - passedNanos)
+            ? patienceNanos - Math.min(passedNanos, MAX_HOLD_NANOS)
             : Math.min(MAX_PATIENCE_NANOS, patienceNanos + passedNanos / TIME_PER_PATIENCE);
-    wasWaitingForRoom = awaitsRoom();
+    wasWaitingForRoom = anyHoldable && awaitsRoom();
   }
 
   void awaitRoom(boolean awaited) {

@@ -68,7 +68,7 @@ final class Inbox {
       if (command.hasAck()) {
         return true;
       }
-      Schedule jobs = command.hasSchedule() ? command.getSchedule() : command.getScheduleBatch();
+      Schedule jobs = jobsOf(command);
       return command.getSerializedSize() <= LINGER_BYTES
           && jobs.getItemsCount() > 0
           && jobs.getItemsList().stream().allMatch(Proposal::isNewAndForLater);
@@ -76,6 +76,14 @@ final class Inbox {
 
     private static boolean isNewAndForLater(Schedule.Item job) {
       return !job.getReplace() && (job.getWhen().hasTimeMs() || job.getWhen().getDelayMs() > 0);
+    }
+
+    boolean replacesAJob() {
+      return jobsOf(command).getItemsList().stream().anyMatch(Schedule.Item::getReplace);
+    }
+
+    private static Schedule jobsOf(Command command) {
+      return command.hasSchedule() ? command.getSchedule() : command.getScheduleBatch();
     }
 
     /** How many jobs or parts of jobs it brings. */
@@ -125,11 +133,13 @@ final class Inbox {
    */
   private boolean mayBeHeld(Proposal proposal) {
     Command command = proposal.command();
-    // A producer with one batch out at a time never has any waiting, yet can fill the cache.
-    long ownBytes = gate.awaitsRoom() && proposal.newJobs() > 1 ? proposal.bytes() : 0;
+    // A replacement would race with the very leases that make the room.
+    if (gate.awaitsRoom() && proposal.replacesAJob()) {
+      return false;
+    }
     return command.hasRefuse()
         || (proposal.newJobs() > 0
-            && ownBytes + newJobBytesByQueue.getOrDefault(command.getQueue(), 0L) > TRICKLE_BYTES);
+            && newJobBytesByQueue.getOrDefault(command.getQueue(), 0L) > TRICKLE_BYTES);
   }
 
   private void count(Proposal proposal, int sign) {
@@ -151,7 +161,7 @@ final class Inbox {
    * @param bytesInFlight of the commands that were taken before and are not applied yet
    */
   List<Proposal> takeEntry(long nowNanos, long bytesInFlight) {
-    gate.advance(nowNanos, bytes + bytesInFlight > ENTRY_BYTES);
+    gate.advance(nowNanos, bytes + bytesInFlight > ENTRY_BYTES, !holdable.isEmpty());
     List<Proposal> taken = new ArrayList<>();
     take(() -> finishing, taken, ENTRY_COMMANDS / 2, ENTRY_BYTES / 2);
     boolean hasLateLease = false;

@@ -215,7 +215,8 @@ final class Proposer {
     for (Flight flight : inFlight) {
       bytesInFlight += flight.bytes;
     }
-    inbox.awaitRoom(roomIsAwaited);
+    // A leader that is stopping takes no more leases, so no room will come.
+    inbox.awaitRoom(roomIsAwaited && !draining);
     List<Proposal> proposals = inbox.takeEntry(nowNanos, bytesInFlight);
     if (proposals.isEmpty()) {
       pauseNanos = HELD_BACK_NANOS;

@@ -86,10 +86,16 @@ class DispatcherTest {
       }
       assertThat(fitting).isBetween(2_000, 5_000);
 
-      small.nowMs += 1_500;
+      small.nowMs -= 501;
+      assertThat(small.dispatcher.awaitsRoom()).as("over a second ahead").isFalse();
+      small.nowMs += 2_001;
       assertThat(small.dispatcher.awaitsRoom()).isTrue();
       small.nowMs += 1;
       assertThat(small.dispatcher.awaitsRoom()).as("over a second behind").isFalse();
+
+      small.nowMs -= 1;
+      small.dispatcher.follow();
+      assertThat(small.dispatcher.awaitsRoom()).as("on a follower").isFalse();
     }
   }
 

@@ -50,7 +50,7 @@ class FloodGateTest {
     int passed = 0;
     for (int ms = 0; ms < seconds * 1_000; ms++) {
       nowNanos += 1_000_000;
-      gate.advance(nowNanos, flooded);
+      gate.advance(nowNanos, flooded, /* anyHoldable= */ true);
       gate.leased(leasedPerMs, false);
       if (gate.isOpen()) {
         gate.scheduled(OFFERED_PER_MS);

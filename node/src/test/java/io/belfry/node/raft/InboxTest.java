@@ -77,6 +77,31 @@ class InboxTest {
   }
 
   @Test
+  void aBatchThatReplacesAJobDoesNotWaitForRoom() {
+    Command.Builder batch = jobs("other", WORK_JOBS);
+    batch.getScheduleBatchBuilder().getItemsBuilder(7).setReplace(true);
+    inbox.awaitRoom(true);
+    Proposal replacing = offer(batch);
+
+    assertThat(inbox.takeEntry(0, 0)).containsExactly(replacing);
+  }
+
+  @Test
+  void patienceIsSpentOnlyWhileSomethingWaits() {
+    inbox.awaitRoom(true);
+    long nowNanos = 0;
+    for (; nowNanos < FloodGate.MAX_PATIENCE_NANOS * 5 / 4; nowNanos += 2_000_000) {
+      offerAck();
+      inbox.takeEntry(nowNanos, 0);
+    }
+    offerWork();
+
+    for (int poll = 0; poll < 100; poll++) {
+      assertThat(inbox.takeEntry(nowNanos += 2_000_000, 0)).isEmpty();
+    }
+  }
+
+  @Test
   void loadThatNeverFindsRoomWaitsAtFirstAndThenATenthOfTheTime() {
     inbox.awaitRoom(true);
     List<Long> heldAtMs = new ArrayList<>();

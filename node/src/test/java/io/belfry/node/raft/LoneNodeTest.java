@@ -13,6 +13,7 @@ import io.belfry.node.model.Command;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
 import io.belfry.node.model.Reply;
+import io.belfry.node.model.Schedule;
 import io.belfry.node.raft.ConsensusException.Reason;
 import io.belfry.node.raft.TestCluster.Node;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -74,6 +76,20 @@ class LoneNodeTest {
       assertThat(node.raft.propose(ack)).succeedsWithin(Duration.ofSeconds(30));
       assertThat(appliedNanos.get() - startNanos).isGreaterThan(1_500_000);
     }
+  }
+
+  @Test
+  void aBatchWaitsForRoomAndGoesWithoutItInTheEnd() throws IOException {
+    start(TestCluster.TUNING);
+    var jobs = Collections.nCopies(100, Schedule.Item.newBuilder().setId("x".repeat(100)).build());
+    Command batch =
+        Command.newBuilder().setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)).build();
+
+    long startNanos = System.nanoTime();
+    node.raft.awaitRoom(true);
+
+    assertThat(node.raft.propose(batch)).succeedsWithin(Duration.ofSeconds(30));
+    assertThat(System.nanoTime() - startNanos).isGreaterThan(FloodGate.MAX_PATIENCE_NANOS / 2);
   }
 
   @Test
