@@ -251,11 +251,11 @@ final class SegmentLog implements LogStorage, Closeable {
 
   /** Gives up the files that are no longer needed. */
   void tidy(long nowNanos) throws IOException {
+    long needed = firstIndexNeeded;
     spares.dropUnused(nowNanos);
     if (nowNanos - firstIndexSeenNanos < DELETE_DELAY_NANOS) {
       return;
     }
-    long needed = firstIndexNeeded;
     synchronized (deleting) {
       for (Segment segment : segments.values()) {
         Long next = segments.higherKey(segment.firstIndex());
