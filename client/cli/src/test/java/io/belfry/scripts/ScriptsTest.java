@@ -117,11 +117,34 @@ class ScriptsTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"0, true", "1, false"})
+  void aNodeTrimsItsMemoryOnlyWhereJavaTakesTheOption(int exitCodeOfTrial, boolean trims)
+      throws Exception {
+    Path bin = Files.createDirectories(workingDirectory.resolve("jdk/bin"));
+    // This builds the node with the real Java, if Maven has not packaged it yet.
+    run("belfry-node --config absent.conf");
+    writeScript(bin.resolve("getconf"), "echo glibc 2.36");
+    writeScript(
+        bin.resolve("java"),
+        """
+        case "$*" in
+          -version) echo 'openjdk version "17.0.1" 2021' ;;
+          *' -version') exit %d ;;
+          *) echo "$@" ;;
+        esac"""
+            .formatted(exitCodeOfTrial));
+
+    String command = succeed("JAVA_HOME=jdk PATH=jdk/bin:$PATH belfry-node --config x");
+
+    assertThat(command).contains("io.belfry.node.Main");
+    assertThat(command.contains("-XX:TrimNativeHeapInterval")).isEqualTo(trims);
+  }
+
+  @ParameterizedTest
   @CsvSource({"start.sh --dir \"$DIR\", 11.0.2", "belfry-node --config x, 1.8.0_392", "belfry, 16"})
   void tooOldAJavaIsNamedInOneLine(String command, String version) throws Exception {
     Path java = Files.createDirectories(workingDirectory.resolve("old jdk/bin")).resolve("java");
-    Files.writeString(java, "#!/bin/sh\necho 'openjdk version \"" + version + "\" 2019' >&2\n");
-    Files.setPosixFilePermissions(java, PosixFilePermissions.fromString("rwx------"));
+    writeScript(java, "echo 'openjdk version \"" + version + "\" 2019' >&2");
 
     Result result = run("JAVA_HOME='old jdk' " + command);
 
@@ -144,6 +167,11 @@ class ScriptsTest {
 
     assertThat(result.exitCode).isEqualTo(2);
     assertThat(result.output).hasLineCount(1).contains(cause);
+  }
+
+  private static void writeScript(Path file, String body) throws IOException {
+    Files.writeString(file, "#!/bin/sh\n" + body + "\n");
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwx------"));
   }
 
   private Path nodeFile(int number, String name) {
