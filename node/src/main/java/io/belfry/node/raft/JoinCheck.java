@@ -10,6 +10,9 @@ import io.belfry.node.raft.PeerProto.Report;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.grpc.netty.shaded.io.netty.handler.ssl.NotSslRecordException;
+import java.util.List;
+import javax.net.ssl.SSLException;
 
 /** Finds out, before anything is recorded, whether a node can be added. It blocks. */
 final class JoinCheck {
@@ -88,8 +91,17 @@ final class JoinCheck {
       return "that is not a peer port";
     }
     Throwable cause = status.getCause();
-    return cause == null
-        ? String.valueOf(status.getDescription())
-        : Throwables.getRootCause(cause).getMessage() + "; is it running, with join = true?";
+    if (cause == null) {
+      return String.valueOf(status.getDescription());
+    }
+    List<Throwable> causes = Throwables.getCausalChain(cause);
+    if (causes.stream().anyMatch(NotSslRecordException.class::isInstance)) {
+      return "it does not speak TLS, and this cluster does";
+    }
+    String advice =
+        causes.stream().anyMatch(SSLException.class::isInstance)
+            ? "it needs this cluster's tls.ca, and a certificate from it for that host"
+            : "is it running, with join = true?";
+    return Throwables.getRootCause(cause).getMessage() + "; " + advice;
   }
 }
