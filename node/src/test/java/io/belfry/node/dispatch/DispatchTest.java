@@ -3,6 +3,7 @@ package io.belfry.node.dispatch;
 import static io.belfry.node.dispatch.Commands.job;
 import static io.belfry.node.dispatch.Commands.schedule;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.codahale.metrics.MetricRegistry;
 import io.belfry.node.clock.TimeSource;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class DispatchTest implements Consensus, TimeSource {
   private final CompletableFuture<Long> hint = new CompletableFuture<>();
+  private volatile boolean roomIsAwaited;
 
   @Test
   void theLogHearsOfALeaseBeforeItIsProposed(@TempDir Path directory) {
@@ -27,17 +29,47 @@ class DispatchTest implements Consensus, TimeSource {
         Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
       dispatch.start(this);
       dispatch.onLeaderStart();
-      dispatch.apply(
-          Entry.newBuilder()
-              .setVersion(Formats.ENTRY)
-              .setTimeNanos(wallNanos())
-              .addCommands(schedule("q", job("a", 3)))
-              .build(),
-          false);
+      dispatch.apply(entry(schedule("q", job("a", 3))), false);
       var unused = dispatch.receive(new Poll("q", 1, 1_000, 0, ""));
 
       assertThat(hint).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(3_000_000L);
     }
+  }
+
+  @Test
+  void theLogHearsWhenTheCacheAwaitsRoomAndWhenNoLonger(@TempDir Path directory) {
+    var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
+    try (Dispatch dispatch =
+        Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
+      dispatch.start(this);
+      dispatch.onLeaderStart();
+      var unused = dispatch.receive(new Poll("q", 1, 1_000, 0, ""));
+      dispatch.apply(entry(schedule("q", job("first", 3))), false);
+      assertThat(hint).succeedsWithin(Duration.ofSeconds(30));
+      assertThat(roomIsAwaited).isFalse();
+
+      for (int i = 0; i < 10_000 && !roomIsAwaited; i++) {
+        dispatch.apply(entry(schedule("q", job("job-" + i, 500))), false);
+      }
+      assertThat(roomIsAwaited).isTrue();
+
+      dispatch.onLeaderStop();
+      dispatch.clockMoved();
+      await().atMost(Duration.ofSeconds(30)).until(() -> !roomIsAwaited);
+    }
+  }
+
+  private Entry entry(Command command) {
+    return Entry.newBuilder()
+        .setVersion(Formats.ENTRY)
+        .setTimeNanos(wallNanos())
+        .addCommands(command)
+        .build();
+  }
+
+  @Override
+  public void awaitRoom(boolean awaited) {
+    roomIsAwaited = awaited;
   }
 
   @Override
