@@ -38,13 +38,14 @@ class ArchitectureTest {
           mayUse("model"),
           mayUse("security"),
           mayUse("metrics"),
-          mayUse("store", "model"),
+          mayUse("files"),
+          mayUse("store", "files", "model"),
           mayUse("engine", "model", "store"),
-          mayUse("raft", "wheel", "clock", "cron", "model", "store", "engine"),
+          mayUse("raft", "wheel", "clock", "cron", "files", "model", "store", "engine"),
           mayUse("dispatch", "wheel", "clock", "cron", "model", "store", "engine", "raft"),
           mayUse(
               "api", "clock", "cron", "model", "security", "metrics", "engine", "raft", "dispatch"),
-          mayUse("backup", "model", "store", "engine", "raft"),
+          mayUse("backup", "files", "model", "store", "engine", "raft"),
           mayUse("http", "security", "metrics", "api"));
   private static final Set<String> READS_CLOCK_OR_CHANCE =
       Set.of("currentTimeMillis", "nanoTime", "now", "random", "randomUUID", "shuffle");

@@ -5,9 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.codahale.metrics.Counter;
 import com.codahale.metrics.MetricRegistry;
 import com.google.common.base.Throwables;
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.belfry.node.files.Trash;
 import io.belfry.node.raft.ConsensusException;
 import io.belfry.node.store.Store;
 import io.belfry.v1.BackupGrpc;
@@ -173,7 +172,8 @@ public final class BackupService extends BackupGrpc.BackupImplBase implements Au
   private void deleteScratch() {
     try {
       if (Files.exists(scratch)) {
-        MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE);
+        // It may hold the last name of every table that was compacted away meanwhile.
+        Trash.deleteSlowly(scratch);
       }
     } catch (IOException e) {
       log.warn("Could not delete {}: {}", scratch, e.toString());

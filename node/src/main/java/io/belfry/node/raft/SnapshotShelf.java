@@ -1,6 +1,7 @@
 package io.belfry.node.raft;
 
 import com.alipay.sofa.jraft.entity.LogId;
+import io.belfry.node.files.Trash;
 import io.belfry.node.raft.PeerProto.Manifest;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,6 +3,7 @@ package io.belfry.node.raft;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.io.MoreFiles;
+import io.belfry.node.files.Trash;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

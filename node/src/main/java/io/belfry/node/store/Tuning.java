@@ -1,5 +1,7 @@
 package io.belfry.node.store;
 
+import io.belfry.node.files.HardLinks;
+import io.belfry.node.files.Trash;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -22,9 +24,13 @@ import org.rocksdb.RocksDBException;
 import org.rocksdb.SstFileManager;
 import org.rocksdb.TablePropertiesCollectorFactory;
 import org.rocksdb.WriteBufferManager;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** RocksDB's options, under one budget for all its memory. Close it after the database. */
 final class Tuning implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(Tuning.class);
+
   private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
   private final long budgetBytes;
   private final Cache cache;
@@ -60,13 +66,20 @@ final class Tuning implements AutoCloseable {
    * quarter of the database waits to be deleted, and never cuts a file that a snapshot shares.
    */
   private SstFileManager deletingInSteps(Path directory) throws RocksDBException {
+    boolean mayCut = HardLinks.areCounted(directory);
+    if (!mayCut) {
+      log.warn(
+          "Hard links cannot be counted in {}, so large files are deleted at once. That may make"
+              + " jobs late.",
+          directory);
+    }
     return own(
         new SstFileManager(
             Env.getDefault(),
             /* logger= */ null,
             /* rateBytesPerSec= */ 512 << 20,
             /* maxTrashDbRatio= */ 0.25,
-            /* bytesMaxDeleteChunk= */ HardLinks.areCounted(directory) ? 4 << 20 : 0));
+            /* bytesMaxDeleteChunk= */ mayCut ? Trash.STEP_BYTES : 0));
   }
 
   ColumnFamilyOptions family(Table table) {

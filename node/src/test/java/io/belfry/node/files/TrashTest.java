@@ -1,4 +1,4 @@
-package io.belfry.node.raft;
+package io.belfry.node.files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -51,6 +51,19 @@ class TrashTest {
     emptyStepByStep();
     assertThat(directory).isEmptyDirectory();
     assertThat(trash.isEmpty()).isTrue();
+  }
+
+  @Test
+  void aSlowDeletionCutsWhatIsItsAloneAndLeavesNothing() throws IOException {
+    Path shared = Files.createLink(directory.resolve("live.sst"), file("backup/1/1.sst"));
+
+    try (RandomAccessFile reader = new RandomAccessFile(file("backup/1/2.sst").toFile(), "r")) {
+      Trash.deleteSlowly(directory.resolve("backup"));
+      assertThat(reader.length()).isZero();
+    }
+
+    assertThat(directory.toFile().list()).containsExactly("live.sst");
+    assertThat(shared).hasSize(FILE_BYTES);
   }
 
   @Test

@@ -1,4 +1,4 @@
-package io.belfry.node.store;
+package io.belfry.node.files;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -35,7 +35,7 @@ public final class HardLinks {
   }
 
   /** How many names a file has, where they {@linkplain #areCounted are counted}. */
-  public static int count(Path file) throws IOException {
+  static int count(Path file) throws IOException {
     return (Integer) Files.getAttribute(file, "unix:nlink", NOFOLLOW_LINKS);
   }
 }

@@ -1,10 +1,10 @@
-package io.belfry.node.raft;
+package io.belfry.node.files;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.io.MoreFiles;
-import io.belfry.node.store.HardLinks;
+import com.google.common.io.RecursiveDeleteOption;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -20,8 +20,8 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>Any thread may add to it, and one at a time may empty it.
  */
-final class Trash {
-  static final long STEP_BYTES = 4 << 20;
+public final class Trash {
+  public static final long STEP_BYTES = 4 << 20;
 
   private static final long TURN_NANOS = MILLISECONDS.toNanos(100);
   private static final int PAUSE_PER_WORK = 2;
@@ -35,21 +35,30 @@ final class Trash {
    *
    * @param maxWaiting beyond this many the oldest go at once, so that a slow disk does not fill up
    */
-  Trash(Path directory, int maxWaiting) {
+  public Trash(Path directory, int maxWaiting) {
     this.linksAreCounted = HardLinks.areCounted(directory);
     this.maxWaiting = maxWaiting;
   }
 
-  void add(Path path) {
+  /** Deletes a directory in steps, and returns when it is gone. */
+  public static void deleteSlowly(Path directory) throws IOException {
+    Trash trash = new Trash(directory, /* maxWaiting= */ 1);
+    trash.add(directory);
+    while (!trash.isEmpty()) {
+      trash.emptySome();
+    }
+  }
+
+  public void add(Path path) {
     waiting.add(path);
   }
 
-  boolean isEmpty() {
+  public boolean isEmpty() {
     return waiting.isEmpty();
   }
 
   /** Takes steps until a tenth of a second has passed, or nothing is left. */
-  void emptySome() throws IOException {
+  public void emptySome() throws IOException {
     emptySome(TURN_NANOS);
   }
 
@@ -62,13 +71,16 @@ final class Trash {
     }
   }
 
-  void emptyAll() throws IOException {
+  public void emptyAll() throws IOException {
     emptyDownTo(0);
   }
 
   private void emptyDownTo(int left) throws IOException {
     while (waiting.size() > left) {
-      Disk.deleteTree(waiting.remove());
+      Path path = waiting.remove();
+      if (Files.exists(path)) {
+        MoreFiles.deleteRecursively(path, RecursiveDeleteOption.ALLOW_INSECURE);
+      }
     }
   }
 
