@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.codahale.metrics.Counter;
 import com.codahale.metrics.MetricRegistry;
 import com.google.common.base.Throwables;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.files.Trash;
 import io.belfry.node.raft.ConsensusException;
@@ -86,7 +88,15 @@ public final class BackupService extends BackupGrpc.BackupImplBase implements Au
       call.onError(Status.RESOURCE_EXHAUSTED.withDescription(problem).asException());
     } else {
       Outflow out = new Outflow((ServerCallStreamObserver<TakeBackupResponse>) call, patience);
-      sender = new Thread(() -> answer(call, out), "belfry-backup");
+      Thread previous = sender;
+      sender =
+          new Thread(
+              () -> {
+                end(previous);
+                answer(call, out);
+                deleteScratchSlowly();
+              },
+              "belfry-backup");
       sender.start();
       busy = true;
     }
@@ -110,7 +120,6 @@ public final class BackupService extends BackupGrpc.BackupImplBase implements Au
       }
     } finally {
       // Before the call ends, so that its caller can ask again at once.
-      deleteScratch();
       synchronized (this) {
         busy = false;
       }
@@ -172,9 +181,17 @@ public final class BackupService extends BackupGrpc.BackupImplBase implements Au
   private void deleteScratch() {
     try {
       if (Files.exists(scratch)) {
-        // It may hold the last name of every table that was compacted away meanwhile.
-        Trash.deleteSlowly(scratch);
+        MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE);
       }
+    } catch (IOException e) {
+      log.warn("Could not delete {}: {}", scratch, e.toString());
+    }
+  }
+
+  /** After a long backup, it has the last name of each table that was compacted away meanwhile. */
+  private void deleteScratchSlowly() {
+    try {
+      Trash.deleteSlowly(scratch);
     } catch (IOException e) {
       log.warn("Could not delete {}: {}", scratch, e.toString());
     }
@@ -188,9 +205,14 @@ public final class BackupService extends BackupGrpc.BackupImplBase implements Au
       closed = true;
       last = sender;
     }
-    if (last != null) {
-      last.interrupt();
-      Uninterruptibles.joinUninterruptibly(last);
+    end(last);
+  }
+
+  /** Has a sender stop, and delete at once what it still has. */
+  private static void end(@Nullable Thread sender) {
+    if (sender != null) {
+      sender.interrupt();
+      Uninterruptibles.joinUninterruptibly(sender);
     }
   }
 }

@@ -40,13 +40,17 @@ public final class Trash {
     this.maxWaiting = maxWaiting;
   }
 
-  /** Deletes a directory in steps, and returns when it is gone. */
+  /**
+   * Deletes a directory in steps, and returns when it is gone. An interrupt has the rest deleted at
+   * once.
+   */
   public static void deleteSlowly(Path directory) throws IOException {
     Trash trash = new Trash(directory, /* maxWaiting= */ 1);
     trash.add(directory);
-    while (!trash.isEmpty()) {
-      trash.emptySome();
+    while (!trash.isEmpty() && !Thread.currentThread().isInterrupted()) {
+      trash.emptySome(0);
     }
+    trash.emptyAll();
   }
 
   public void add(Path path) {

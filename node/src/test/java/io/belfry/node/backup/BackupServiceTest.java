@@ -70,8 +70,26 @@ class BackupServiceTest implements Consensus {
     dispatch.loadSnapshot(directory.resolve("snapshot"));
 
     assertThat(finish(first).header().getUnfinishedJobs()).isEqualTo(JOBS);
-    assertThat(scratch()).doesNotExist();
     assertThat(finish(begin()).header().getUnfinishedJobs()).isEqualTo(JOBS + 1);
+    await().until(() -> Files.notExists(scratch()));
+  }
+
+  @Test
+  void theCallEndsBeforeItsLeftoversAreCutDownAndTheNextNeedNotWaitForThat() throws IOException {
+    start(LONG);
+    Iterator<TakeBackupResponse> first = begin();
+    try (var leftover = new RandomAccessFile(scratch().resolve("old.sst").toFile(), "rw")) {
+      // It is sparse, and takes a quarter of a million steps.
+      long bytes = 1L << 40;
+      leftover.setLength(bytes);
+
+      finish(first);
+      await().pollInterval(Duration.ofMillis(1)).until(() -> leftover.length() < bytes);
+      assertThat(finish(begin()).header().getUnfinishedJobs()).isEqualTo(JOBS);
+
+      await().until(() -> Files.notExists(scratch()));
+      assertThat(leftover.length()).isPositive();
+    }
   }
 
   @Test

@@ -67,6 +67,21 @@ class TrashTest {
   }
 
   @Test
+  void anInterruptedSlowDeletionCutsNoMoreAndLeavesNothing() throws IOException {
+    try (RandomAccessFile reader = new RandomAccessFile(file("backup/1.sst").toFile(), "r")) {
+      Thread.currentThread().interrupt();
+      try {
+        Trash.deleteSlowly(directory.resolve("backup"));
+      } finally {
+        assertThat(Thread.interrupted()).isTrue();
+      }
+      assertThat(reader.length()).isEqualTo(FILE_BYTES);
+    }
+
+    assertThat(directory).isEmptyDirectory();
+  }
+
+  @Test
   void aFileThatHasAnotherNameStaysWholeThere() throws IOException {
     Path shared = Files.createLink(directory.resolve("live.sst"), file("old/1.sst"));
     Path outside = file("elsewhere/2.sst");
