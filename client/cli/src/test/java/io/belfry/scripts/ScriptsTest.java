@@ -117,13 +117,13 @@ class ScriptsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"0, true", "1, false"})
-  void aNodeTrimsItsMemoryOnlyWhereJavaTakesTheOption(int exitCodeOfTrial, boolean trims)
-      throws Exception {
+  @CsvSource({"0, 0, true", "0, 1, false", "1, 0, false"})
+  void aNodeTrimsItsMemoryOnlyWithGlibcAndAJavaThatCan(
+      int exitCodeOfGetconf, int exitCodeOfTrial, boolean trims) throws Exception {
     Path bin = Files.createDirectories(workingDirectory.resolve("jdk/bin"));
     // This builds the node with the real Java, if Maven has not packaged it yet.
     run("belfry-node --config absent.conf");
-    writeScript(bin.resolve("getconf"), "echo glibc 2.36");
+    writeScript(bin.resolve("getconf"), "exit " + exitCodeOfGetconf);
     writeScript(
         bin.resolve("java"),
         """

@@ -20,7 +20,9 @@ import org.junit.jupiter.api.io.TempDir;
 
 class DispatchTest implements Consensus, TimeSource {
   private final CompletableFuture<Long> hint = new CompletableFuture<>();
+  private volatile Thread applier;
   private volatile boolean roomIsAwaited;
+  private boolean toldByApplier;
 
   @Test
   void theLogHearsOfALeaseBeforeItIsProposed(@TempDir Path directory) {
@@ -38,6 +40,7 @@ class DispatchTest implements Consensus, TimeSource {
 
   @Test
   void theLogHearsWhenTheCacheAwaitsRoomAndWhenNoLonger(@TempDir Path directory) {
+    applier = Thread.currentThread();
     var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
     try (Dispatch dispatch =
         Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
@@ -48,10 +51,10 @@ class DispatchTest implements Consensus, TimeSource {
       assertThat(hint).succeedsWithin(Duration.ofSeconds(30));
       assertThat(roomIsAwaited).isFalse();
 
-      for (int i = 0; i < 10_000 && !roomIsAwaited; i++) {
+      for (int i = 0; i < 10_000 && !toldByApplier; i++) {
         dispatch.apply(entry(schedule("q", job("job-" + i, 500))), false);
       }
-      assertThat(roomIsAwaited).isTrue();
+      assertThat(toldByApplier).as("with the very entry that fills it").isTrue();
 
       dispatch.onLeaderStop();
       dispatch.clockMoved();
@@ -70,6 +73,9 @@ class DispatchTest implements Consensus, TimeSource {
   @Override
   public void awaitRoom(boolean awaited) {
     roomIsAwaited = awaited;
+    if (awaited && Thread.currentThread().equals(applier)) {
+      toldByApplier = true;
+    }
   }
 
   @Override
