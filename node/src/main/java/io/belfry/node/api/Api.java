@@ -101,9 +101,8 @@ public final class Api implements AutoCloseable {
           statusLane.execute(this::refreshStatus);
           gateway.reconsider();
         });
-    // A problem that comes and goes between two of the cluster's looks at it is announced by no
-    // one.
-    this.statusTimer = statusLane.repeat(this::refreshStatus, TimeUnit.MILLISECONDS.toNanos(250));
+    // Nobody announces a problem that comes and goes between two of the cluster's looks at it.
+    this.statusTimer = statusLane.repeat(this::refreshStatus, TimeUnit.SECONDS.toNanos(1));
   }
 
   /** The services to mount on the peer port. They never forward a call and never block. */

@@ -20,6 +20,7 @@ import com.alipay.sofa.jraft.storage.SnapshotStorage;
 import com.alipay.sofa.jraft.util.Endpoint;
 import com.alipay.sofa.jraft.util.concurrent.DefaultFixedThreadsExecutorGroup;
 import com.google.common.util.concurrent.Uninterruptibles;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -38,6 +39,8 @@ final class Jraft {
 
   /** One for each follower in a cluster of five. Each starts only when it is first needed. */
   private static final int ANSWER_THREADS = 4;
+
+  private static final int HEARTBEATS_PER_TIMEOUT = 4;
 
   private final RaftSettings settings;
   private final NodeImpl node;
@@ -99,7 +102,6 @@ final class Jraft {
     options.setSnapshotIntervalSecs(0);
     options.setAppendEntriesExecutors(new DefaultFixedThreadsExecutorGroup(answerThreads));
     options.setRpcProcessorThreadPoolSize(6);
-    options.setTimerPoolSize(1);
     // A link fails its requests when it goes silent. A shorter limit would resend a large entry
     // over a slow link for ever, or abandon a large snapshot.
     options.setRpcDefaultTimeout((int) SECONDS.toMillis(120));
@@ -109,7 +111,7 @@ final class Jraft {
     options.setElectionTimeoutMs(electionTimeoutMs);
     RaftOptions raft = options.getRaftOptions();
     raft.setMaxElectionDelayMs(Math.max(1, electionTimeoutMs / 2));
-    raft.setElectionHeartbeatFactor(4);
+    raft.setElectionHeartbeatFactor(HEARTBEATS_PER_TIMEOUT);
     raft.setReadOnlyOptions(ReadOnlyOption.ReadOnlySafe);
     raft.setMaxLogsInMemoryBytes(32L << 20);
     raft.setMaxReplicatorInflightMsgs(4);
@@ -119,7 +121,12 @@ final class Jraft {
     raft.setEnableLogEntryChecksum(false);
 
     NodeManager.getInstance().addAddress(node.getServerId().getEndpoint());
-    return node.init(options);
+    if (!node.init(options)) {
+      return false;
+    }
+    ((BeatScheduler) node.getTimerManager())
+        .beatEvery(Duration.ofMillis(electionTimeoutMs / HEARTBEATS_PER_TIMEOUT));
+    return true;
   }
 
   /** The members according to the log, in order. */

@@ -1,5 +1,6 @@
 package io.belfry.node.raft;
 
+import com.alipay.sofa.jraft.core.Scheduler;
 import com.alipay.sofa.jraft.util.SPI;
 import com.alipay.sofa.jraft.util.timer.DefaultRaftTimerFactory;
 import com.alipay.sofa.jraft.util.timer.DefaultTimer;
@@ -17,6 +18,11 @@ public final class JraftTimerFactory extends DefaultRaftTimerFactory {
   @Override
   public Timer createTimer(String name) {
     return new DefaultTimer(1, name);
+  }
+
+  @Override
+  public Scheduler createScheduler(int threads, String name) {
+    return new BeatScheduler();
   }
 
   /**

@@ -241,6 +241,9 @@ final class PeerLink {
     }
 
     synchronized boolean isSilent(long nowNanos) {
+      if (nowNanos - heardNanos <= SILENCE_NANOS) {
+        return false;
+      }
       long largest = unanswered.values().stream().mapToInt(Request::bytes).max().orElse(0);
       long limitNanos = up ? SILENCE_NANOS + largest * SILENCE_NANOS_PER_BYTE : CONNECT_NANOS;
       return nowNanos - heardNanos > limitNanos;
