@@ -1,14 +1,19 @@
 package io.belfry.node.raft;
 
+import static com.google.protobuf.WireFormat.WIRETYPE_LENGTH_DELIMITED;
+
 import com.alipay.sofa.jraft.rpc.RpcRequests;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.CodedOutputStream;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import io.belfry.node.raft.PeerProto.Frame;
 import io.belfry.node.raft.PeerProto.Frame.Kind;
 import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.Report;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -59,13 +64,34 @@ final class Frames {
   }
 
   static Frame pack(long id, Message message) {
-    ByteString body = message.toByteString();
+    ByteString body = encode(message);
     return Frame.newBuilder()
         .setId(id)
         .setKind(kindOf(message).orElseThrow())
         .setBody(body)
         .setBodyCrc32C(crc32c(body))
         .build();
+  }
+
+  /**
+   * Leaves entries where they lie, as a last field behind the others. JRaft reuses their buffer
+   * once the request has ended. By then gRPC has copied it, or else the checksum gives it away.
+   */
+  private static ByteString encode(Message message) {
+    if (!(message instanceof RpcRequests.AppendEntriesRequest append) || !append.hasData()) {
+      return message.toByteString();
+    }
+    ByteString.Output head = ByteString.newOutput();
+    CodedOutputStream out = CodedOutputStream.newInstance(head, /* bufferSize= */ 128);
+    try {
+      append.toBuilder().clearData().build().writeTo(out);
+      out.writeTag(RpcRequests.AppendEntriesRequest.DATA_FIELD_NUMBER, WIRETYPE_LENGTH_DELIMITED);
+      out.writeUInt32NoTag(append.getData().size());
+      out.flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return head.toByteString().concat(append.getData());
   }
 
   static Message request(Frame frame) throws InvalidProtocolBufferException {
