@@ -1,6 +1,6 @@
 package io.belfry.node.api;
 
-import io.belfry.node.engine.Views;
+import io.belfry.node.engine.Timestamps;
 import io.belfry.node.model.Schedule;
 import io.belfry.node.model.Scheduled;
 import io.belfry.v1.ScheduleBatchResponse;
@@ -13,6 +13,7 @@ final class ScheduleAnswers {
 
   static ScheduleBatchResponse of(List<NewJob> jobs, Scheduled answer) {
     ScheduleBatchResponse.Builder response = ScheduleBatchResponse.newBuilder();
+    Timestamps dueTimes = new Timestamps();
     long dueTimeMs = 0;
     int generated = 0;
     for (int i = 0; i < jobs.size(); i++) {
@@ -23,7 +24,7 @@ final class ScheduleAnswers {
               // A repeat has generated ids of its own, and is owed those of the first call.
               .setId(item.getGeneratedId() ? answer.getGeneratedIds(generated++) : item.getId())
               .setOutcomeValue(answer.getOutcomes(i))
-              .setDueTime(Views.timestamp(dueTimeMs))
+              .setDueTime(dueTimes.of(dueTimeMs))
               .setStateValue(answer.getStates(i))
               .setPreviousStateValue(answer.getPreviousStates(i))
               .build());

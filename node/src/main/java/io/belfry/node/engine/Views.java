@@ -24,9 +24,15 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
-/** Shows what is stored in the contract's terms. It changes nothing. */
+/**
+ * Shows what is stored in the contract's terms. It changes nothing. One thread at a time may call
+ * an instance.
+ */
 public final class Views {
   private final Store store;
+  private final Timestamps dueTimes = new Timestamps();
+  private final Timestamps createTimes = new Timestamps();
+  private final Timestamps leaseEndTimes = new Timestamps();
 
   public Views(Store store) {
     this.store = store;
@@ -60,7 +66,7 @@ public final class Views {
           Delivery.newBuilder()
               .setJob(whole(queue, job, payloads.next(), JobState.JOB_STATE_LEASED))
               .setReceipt(new Receipt(queue.name(), job.getId(), job.getFence()).encode())
-              .setLeaseEndTime(timestamp(job.getLeaseEndTimeMs()))
+              .setLeaseEndTime(leaseEndTimes.of(job.getLeaseEndTimeMs()))
               .setFence(job.getFence())
               .build());
     }
@@ -76,15 +82,14 @@ public final class Views {
     return view.build();
   }
 
-  private static Job.Builder outline(
-      StoredQueue queue, JobRecord job, Notes notes, JobState state) {
+  private Job.Builder outline(StoredQueue queue, JobRecord job, Notes notes, JobState state) {
     Job.Builder view =
         Job.newBuilder()
             .setQueue(queue.name())
             .setId(job.getId())
             .setState(state)
-            .setDueTime(timestamp(job.getDueTimeMs()))
-            .setCreateTime(timestamp(job.getCreateTimeMs()))
+            .setDueTime(dueTimes.of(job.getDueTimeMs()))
+            .setCreateTime(createTimes.of(job.getCreateTimeMs()))
             .setAttempts(job.getAttempts())
             .setLastError(notes.getLastError());
     for (Header header : notes.getHeadersList()) {
