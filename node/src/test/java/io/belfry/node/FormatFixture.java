@@ -125,6 +125,16 @@ final class FormatFixture {
         .build();
   }
 
+  /** The poll that holds the job "leased", which the state remembers too. */
+  static ReceiveRequest rememberedPoll(String queue) {
+    return ReceiveRequest.newBuilder()
+        .setQueue(queue)
+        .setWait(seconds(30))
+        .setLease(seconds(60))
+        .setRequestId("request-2")
+        .build();
+  }
+
   static GatherRequest part(String queue, String id, String part) {
     return GatherRequest.newBuilder()
         .setQueue(queue)
@@ -150,7 +160,8 @@ final class FormatFixture {
     nack(
         lease(job("released"), 60),
         NackRequest.newBuilder().setRelease(true).setDelay(seconds(900)));
-    Delivery held = lease(job("leased"), 60);
+    schedule(job("leased"));
+    Delivery held = node.scheduler.receive(rememberedPoll(queue)).getDeliveries(0);
     node.scheduler.extend(
         ExtendRequest.newBuilder().addReceipts(held.getReceipt()).setLease(seconds(600)).build());
     addRepeatingJobs();

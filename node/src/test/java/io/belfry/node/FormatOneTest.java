@@ -122,6 +122,9 @@ class FormatOneTest {
   /** Tries what no listing shows: receipts, request ids, parts, the order of jobs, and fences. */
   private static void assertGoesOn(FixtureNode node, Delivery lease, long fenceFloor) {
     String queue = lease.getJob().getQueue();
+    assertThat(node.scheduler.receive(FormatFixture.rememberedPoll(queue)).getDeliveriesList())
+        .map(Delivery::getReceipt)
+        .containsExactly(lease.getReceipt());
     node.scheduler.ack(AckRequest.newBuilder().addReceipts(lease.getReceipt()).build());
     assertThat(FormatFixture.job(node, queue, "leased").getState())
         .isEqualTo(JobState.JOB_STATE_DONE);

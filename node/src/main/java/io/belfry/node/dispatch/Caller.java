@@ -4,6 +4,7 @@ import io.belfry.node.model.Command;
 import io.belfry.node.model.Leased;
 import io.belfry.node.model.Nack;
 import io.belfry.node.raft.Consensus;
+import io.belfry.v1.Delivery;
 import io.belfry.v1.ReceiveResponse;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -55,7 +56,10 @@ final class Caller implements PollReply {
 
   @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the leases run out instead.
   private void release(Leased leased) {
-    Nack.Builder release = Nack.newBuilder().addAllClaims(leased.getClaimsList()).setRelease(true);
+    Nack.Builder release = Nack.newBuilder().setRelease(true);
+    for (Delivery delivery : leased.getResponse().getDeliveriesList()) {
+      release.addClaimsBuilder().setId(delivery.getJob().getId()).setFence(delivery.getFence());
+    }
     consensus.propose(Command.newBuilder().setQueue(poll.queue()).setNack(release).build());
   }
 }

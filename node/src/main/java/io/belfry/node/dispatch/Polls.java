@@ -241,7 +241,8 @@ final class Polls {
             .build(),
         reply -> {
           Leased leased = reply.getLeased();
-          land(line, waiter, offer, leased.getRepeated() ? 0 : leased.getClaimsCount());
+          int granted = leased.getRepeated() ? 0 : leased.getResponse().getDeliveriesCount();
+          land(line, waiter, offer, granted);
           answer(line, waiter, leased);
           dropIfUnused(line);
         },
@@ -265,7 +266,7 @@ final class Polls {
   }
 
   private void answer(Line line, Waiter waiter, Leased leased) {
-    if (leased.getClaimsCount() > 0 || leased.getRepeated()) {
+    if (leased.getResponse().getDeliveriesCount() > 0 || leased.getRepeated()) {
       forget(waiter);
       waiter.reply.deliver(leased);
     } else if (stopped != null) {

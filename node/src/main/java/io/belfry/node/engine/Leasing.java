@@ -47,7 +47,7 @@ final class Leasing {
         }
       }
     }
-    return reply(queue, leased, Leased.newBuilder(), awaited);
+    return reply(queue, leased, Grants.pack(leased), awaited);
   }
 
   /** Answers a repeated poll with those of its first leases that still hold. */
@@ -56,7 +56,7 @@ final class Leasing {
     if (queue != null) {
       // A repeating job's payload can grow under its lease, so what once fitted may not now.
       long roomBytes = LeaseLimits.REPLY_BYTES;
-      for (Claim claim : first.getClaimsList()) {
+      for (Claim claim : Grants.unpack(first)) {
         JobRecord job = ledger.find(queue, claim.getId());
         if (job != null && holds(job, claim)) {
           roomBytes -= LeaseLimits.deliveryBytes(queue, job);
@@ -114,9 +114,6 @@ final class Leasing {
 
   private Reply reply(
       @Nullable StoredQueue queue, List<JobRecord> jobs, Leased.Builder leased, boolean awaited) {
-    for (JobRecord job : jobs) {
-      leased.addClaims(Claim.newBuilder().setId(job.getId()).setFence(job.getFence()).build());
-    }
     if (awaited && queue != null) {
       leased.setResponse(views.deliveries(queue, jobs));
     }

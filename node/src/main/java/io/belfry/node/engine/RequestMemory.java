@@ -36,7 +36,7 @@ final class RequestMemory {
     if (command.getRequestId().isEmpty()
         || command.hasRefuse()
         || reply.getRefusal().getCode() == Refusal.Code.CODE_RESOURCE_EXHAUSTED
-        || (reply.hasLeased() && reply.getLeased().getClaimsCount() == 0)) {
+        || (reply.hasLeased() && reply.getLeased().getIds().isEmpty())) {
       return;
     }
     Reply kept =

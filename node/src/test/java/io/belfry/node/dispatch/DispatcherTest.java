@@ -131,6 +131,22 @@ class DispatcherTest {
   }
 
   @Test
+  void aRepeatAfterARestartGetsEachLeaseThoughOneCandidateWasPassedOver() {
+    List.of("a b", "gone", "订单,7", "z\u2028\uD83D\uDD14")
+        .forEach(id -> rig.commit(schedule("q", job(id, 0))));
+    Rig.Answer first = rig.poll(new Poll("q", 10, 1_000, 0, "r"));
+    rig.commit(Commands.cancel("q", "gone"));
+    rig.settle();
+    rig.beginSnapshot();
+    rig.finishSnapshot();
+    rig.restart();
+    Rig.Answer repeat = rig.poll(new Poll("q", 10, 0, 0, "r"));
+    rig.settle();
+
+    assertThat(repeat.deliveries).hasSize(3).isEqualTo(first.deliveries);
+  }
+
+  @Test
   void twoWaitingTriesOfOnePollGetTheSameLease() {
     Rig.Answer first = rig.poll(new Poll("q", 1, 1_000, 0, "r"));
     Rig.Answer repeat = rig.poll(new Poll("q", 1, 1_000, 0, "r"));

@@ -105,7 +105,8 @@ class StateMetricsTest {
     for (int version = 1; version < 30; version++) {
       lease.addCandidatesBuilder().setId(id).setVersion(version);
     }
-    return apply(on("q").setLease(lease).build()).getLeased().getClaims(0);
+    long fence = apply(on("q").setLease(lease).build()).getLeased().getFirstFence();
+    return Claim.newBuilder().setId(id).setFence(fence).build();
   }
 
   private Reply apply(Command command) {
