@@ -2,6 +2,7 @@ package io.belfry.node.dispatch;
 
 import static io.belfry.node.dispatch.Commands.job;
 import static io.belfry.node.dispatch.Commands.schedule;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -10,15 +11,23 @@ import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
+import io.belfry.node.model.Nack;
 import io.belfry.node.model.Reply;
 import io.belfry.node.raft.Consensus;
+import io.belfry.v1.Delivery;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DispatchTest implements Consensus, TimeSource {
+  private record Proposal(Command command, CompletableFuture<Reply> reply) {}
+
+  private final BlockingQueue<Proposal> proposals = new LinkedBlockingQueue<>();
   private final CompletableFuture<Long> hint = new CompletableFuture<>();
   private volatile Thread applier;
   private volatile boolean roomIsAwaited;
@@ -62,6 +71,30 @@ class DispatchTest implements Consensus, TimeSource {
     }
   }
 
+  @Test
+  void leasesThatCommitAfterTheirCallerHungUpAreReleased(@TempDir Path directory) throws Exception {
+    var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
+    try (Dispatch dispatch =
+        Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
+      dispatch.start(this);
+      dispatch.onLeaderStart();
+      dispatch.apply(entry(schedule("q", job("a", 0))), false);
+      dispatch.apply(entry(schedule("q", job("b", 0))), false);
+      CompletableFuture<?> call = dispatch.receive(new Poll("q", 2, 1_000, 0, ""));
+      Proposal lease = proposals.poll(30, SECONDS);
+
+      call.cancel(false);
+      Reply reply = dispatch.apply(entry(lease.command()), true).get(0);
+      lease.reply().complete(reply);
+
+      List<Delivery> leased = reply.getLeased().getResponse().getDeliveriesList();
+      Nack release = proposals.poll(30, SECONDS).command().getNack();
+      assertThat(release.getRelease()).isTrue();
+      assertThat(release.getClaimsList())
+          .containsExactly(Commands.claim(leased.get(0)), Commands.claim(leased.get(1)));
+    }
+  }
+
   private Entry entry(Command command) {
     return Entry.newBuilder()
         .setVersion(Formats.ENTRY)
@@ -85,7 +118,9 @@ class DispatchTest implements Consensus, TimeSource {
 
   @Override
   public CompletableFuture<Reply> propose(Command command) {
-    return new CompletableFuture<>();
+    Proposal proposal = new Proposal(command, new CompletableFuture<>());
+    proposals.add(proposal);
+    return proposal.reply();
   }
 
   @Override
