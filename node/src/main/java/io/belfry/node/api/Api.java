@@ -101,7 +101,8 @@ public final class Api implements AutoCloseable {
           statusLane.execute(this::refreshStatus);
           gateway.reconsider();
         });
-    // Nobody announces a problem that comes and goes between two of the cluster's looks at it.
+    // Nobody announces a member's new address, or a problem that comes and goes between two of
+    // the cluster's looks at it.
     this.statusTimer = statusLane.repeat(this::refreshStatus, TimeUnit.SECONDS.toNanos(1));
   }
 

@@ -3,8 +3,8 @@ package io.belfry.node.raft;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.alipay.sofa.jraft.core.Scheduler;
+import com.alipay.sofa.jraft.util.LogScheduledThreadPoolExecutor;
 import java.time.Duration;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -15,8 +15,9 @@ import java.util.concurrent.TimeUnit;
  * wake its threads for each. Any thread may call it.
  */
 final class BeatScheduler implements Scheduler {
+  /** It logs what a task throws, since JRaft reads no task's future. */
   private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("belfry-beat"));
+      new LogScheduledThreadPoolExecutor(1, Threads.named("belfry-beat"), "belfry-beat");
 
   private volatile long beatNanos;
 

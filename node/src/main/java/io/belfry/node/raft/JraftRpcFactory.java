@@ -108,7 +108,7 @@ public final class JraftRpcFactory implements RaftRpcFactory {
     /**
      * Every member counts as connected. Otherwise JRaft would ping it while holding the node's
      * lock, and start no replicator for it. A request on a link that is down fails at once instead,
-     * and the replicator tries again after a heartbeat's time.
+     * and the replicator tries again on the next beat.
      */
     @Override
     public boolean checkConnection(Endpoint endpoint) {

@@ -1,13 +1,32 @@
 package io.belfry.node.raft;
 
+import static java.util.concurrent.TimeUnit.DAYS;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
+import java.time.Duration;
+import java.util.concurrent.Delayed;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BeatSchedulerTest {
   private static final long BEAT = 100;
+
+  @Test
+  void tasksWithinABeatAreSetForOneTime() {
+    BeatScheduler scheduler = new BeatScheduler();
+    try {
+      scheduler.beatEvery(Duration.ofDays(1_000));
+      Delayed sooner = scheduler.schedule(() -> {}, 1, DAYS);
+      Delayed later = scheduler.schedule(() -> {}, 999, DAYS);
+
+      assertThat(later.getDelay(MINUTES)).isCloseTo(sooner.getDelay(MINUTES), within(5L));
+    } finally {
+      scheduler.shutdown();
+    }
+  }
 
   @ParameterizedTest
   @ValueSource(longs = {-700, 0, 700})
