@@ -24,6 +24,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The last that runs on Java 17. -->
+    <google-java-format.version>1.28.0</google-java-format.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
     <!-- Test JVMs are short-lived, so the optimising compiler costs them more than it gives. -->
     <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx1g -Dfile.encoding=UTF-8</argLine>
@@ -135,7 +137,7 @@
         <configuration>
           <java>
             <googleJavaFormat>
-              <version>1.28.0</version>
+              <version>${google-java-format.version}</version>
             </googleJavaFormat>
           </java>
         </configuration>
@@ -149,4 +151,17 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>java-25</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <!-- Spotless refuses an older one here. Both versions format this code alike. -->
+        <google-java-format.version>1.30.0</google-java-format.version>
+      </properties>
+    </profile>
+  </profiles>
 </project>
