@@ -25,6 +25,9 @@ record ClassArchive(String classPath, List<String> jvmOptions) {
   private static final Logger log = LoggerFactory.getLogger(ClassArchive.class);
   private static final Supplier<ClassArchive> SHARED = Suppliers.memoize(ClassArchive::create);
 
+  /** Java 25 uses the archive, but logs as an error that its own was made without native access. */
+  private static final String QUIET = "-Xlog:cds=off";
+
   /** The first call makes it, which takes some seconds. */
   static ClassArchive shared() {
     return SHARED.get();
@@ -46,7 +49,7 @@ record ClassArchive(String classPath, List<String> jvmOptions) {
       return new ClassArchive(
           Stream.concat(jars.stream(), directories.stream()).collect(joining(File.pathSeparator)),
           // Not every JVM can write one.
-          Files.exists(archive) ? List.of("-XX:SharedArchiveFile=" + archive) : List.of());
+          Files.exists(archive) ? List.of("-XX:SharedArchiveFile=" + archive, QUIET) : List.of());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (IllegalStateException e) {
