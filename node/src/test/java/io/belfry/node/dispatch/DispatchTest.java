@@ -35,11 +35,7 @@ class DispatchTest implements Consensus, TimeSource {
 
   @Test
   void theLogHearsOfALeaseBeforeItIsProposed(@TempDir Path directory) {
-    var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
-    try (Dispatch dispatch =
-        Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
-      dispatch.start(this);
-      dispatch.onLeaderStart();
+    try (Dispatch dispatch = openLeader(directory)) {
       dispatch.apply(entry(schedule("q", job("a", 3))), false);
       var unused = dispatch.receive(new Poll("q", 1, 1_000, 0, ""));
 
@@ -50,11 +46,7 @@ class DispatchTest implements Consensus, TimeSource {
   @Test
   void theLogHearsWhenTheCacheAwaitsRoomAndWhenNoLonger(@TempDir Path directory) {
     applier = Thread.currentThread();
-    var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
-    try (Dispatch dispatch =
-        Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
-      dispatch.start(this);
-      dispatch.onLeaderStart();
+    try (Dispatch dispatch = openLeader(directory)) {
       var unused = dispatch.receive(new Poll("q", 1, 1_000, 0, ""));
       dispatch.apply(entry(schedule("q", job("first", 3))), false);
       assertThat(hint).succeedsWithin(Duration.ofSeconds(30));
@@ -73,11 +65,7 @@ class DispatchTest implements Consensus, TimeSource {
 
   @Test
   void leasesThatCommitAfterTheirCallerHungUpAreReleased(@TempDir Path directory) throws Exception {
-    var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
-    try (Dispatch dispatch =
-        Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally)) {
-      dispatch.start(this);
-      dispatch.onLeaderStart();
+    try (Dispatch dispatch = openLeader(directory)) {
       dispatch.apply(entry(schedule("q", job("a", 0))), false);
       dispatch.apply(entry(schedule("q", job("b", 0))), false);
       CompletableFuture<?> call = dispatch.receive(new Poll("q", 2, 1_000, 0, ""));
@@ -93,6 +81,15 @@ class DispatchTest implements Consensus, TimeSource {
       assertThat(release.getClaimsList())
           .containsExactly(Commands.claim(leased.get(0)), Commands.claim(leased.get(1)));
     }
+  }
+
+  private Dispatch openLeader(Path directory) {
+    var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
+    Dispatch dispatch =
+        Dispatch.open(directory, budget, this, new MetricRegistry(), hint::completeExceptionally);
+    dispatch.start(this);
+    dispatch.onLeaderStart();
+    return dispatch;
   }
 
   private Entry entry(Command command) {
