@@ -4,7 +4,9 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -16,6 +18,21 @@ public final class ChildProcesses {
   private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(60);
 
   private ChildProcesses() {}
+
+  /**
+   * A command, which may be added to, that runs this JVM's Java for a short while with these
+   * arguments. Like the scripts, it grants what a newer Java would otherwise print warnings about.
+   */
+  public static List<String> java(String... arguments) {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of("-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED"));
+    if (Runtime.version().feature() >= 24) {
+      command.add("--sun-misc-unsafe-memory-access=allow");
+    }
+    command.addAll(List.of(arguments));
+    return command;
+  }
 
   /** Starts a process that is killed when this JVM ends, however it ends. */
   public static Process start(ProcessBuilder builder) {

@@ -39,11 +39,9 @@ public final class NodeProcess {
       List.of(
           // These JVMs are short-lived and share a few cores.
           "-XX:+UseSerialGC",
-          "-XX:TieredStopAtLevel=1",
           "-XX:-UsePerfData",
           "-Xmx256m",
           "-XX:+ExitOnOutOfMemoryError",
-          "--enable-native-access=ALL-UNNAMED",
           "-Dlogback.configurationFile=io/belfry/testkit/logback.xml");
   private static final int PROBE_TIMEOUT_SECONDS = 2;
   private static final int LOG_TAIL_LINES = 30;
@@ -188,11 +186,7 @@ public final class NodeProcess {
     if (isRunning()) {
       throw new IllegalStateException(id() + " is running already");
     }
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    if (Runtime.version().feature() >= 24) {
-      command.add("--sun-misc-unsafe-memory-access=allow");
-    }
+    List<String> command = ChildProcesses.java();
     command.addAll(classes.jvmOptions());
     command.addAll(jvmOptions);
     command.addAll(List.of(mainClass, "--config", writeConfig().toString()));

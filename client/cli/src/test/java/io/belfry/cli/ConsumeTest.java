@@ -13,7 +13,6 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
@@ -137,14 +136,16 @@ class ConsumeTest extends WithNode {
   void aSignalStopsTheCommandAndHandsItsJobBack() throws Exception {
     fill("stopped", 1);
     Path started = directory.resolve("started");
-    List<String> command = mainInItsOwnJvm();
-    command.addAll(
-        List.of(
+    List<String> command =
+        ChildProcesses.java(
+            "-cp",
+            System.getProperty("java.class.path"),
+            Main.class.getName(),
             "consume",
             "stopped",
             "--servers=" + node.address(),
             "--timeout=1m",
-            "--exec=touch '" + started + "'; sleep 100"));
+            "--exec=touch '" + started + "'; sleep 100");
     Process process =
         ChildProcesses.start(
             new ProcessBuilder(command)
@@ -159,17 +160,5 @@ class ConsumeTest extends WithNode {
     assertThat(directory.resolve("errors")).isEmptyFile();
     assertThat(job("stopped", "job 0").state()).isEqualTo(JobState.READY);
     assertThat(job("stopped", "job 0").attempts()).isZero();
-  }
-
-  /** With the options of bin/belfry, without which a newer Java prints warnings of its own. */
-  private static List<String> mainInItsOwnJvm() {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED"));
-    if (Runtime.version().feature() >= 24) {
-      command.add("--sun-misc-unsafe-memory-access=allow");
-    }
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
-    return command;
   }
 }

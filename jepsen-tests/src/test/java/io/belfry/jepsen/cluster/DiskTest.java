@@ -82,12 +82,8 @@ class DiskTest {
   private String run(Class<?> program) throws IOException, InterruptedException {
     ProcessBuilder builder =
         new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "--enable-native-access=ALL-UNNAMED",
-                "-Djava.io.tmpdir=" + directory,
-                program.getName(),
-                disk.data().toString())
+                ChildProcesses.java(
+                    "-Djava.io.tmpdir=" + directory, program.getName(), disk.data().toString()))
             .redirectErrorStream(true);
     builder.environment().putAll(disk.environment());
     builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
