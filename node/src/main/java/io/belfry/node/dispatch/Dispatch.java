@@ -170,7 +170,8 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
       return CompletableFuture.failedFuture(Dispatcher.notLeader());
     }
     Caller caller = new Caller(poll, log, loop::afterwards, metrics);
-    loop.post(() -> dispatcher.poll(poll, caller));
+    long askedNanos = time.monotonicNanos();
+    loop.post(() -> dispatcher.poll(poll, caller, askedNanos));
     whenDone(
         caller.response, answered -> {}, failure -> loop.post(() -> dispatcher.abandon(caller)));
     return caller.response;

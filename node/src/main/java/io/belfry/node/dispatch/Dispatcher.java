@@ -98,11 +98,12 @@ final class Dispatcher implements ChangeListener {
     }
   }
 
-  void poll(Poll poll, PollReply reply) {
+  /** The wait counts from when the poll was asked, by the monotonic clock. */
+  void poll(Poll poll, PollReply reply, long askedNanos) {
     if (polls == null) {
       reply.fail(notLeader());
     } else {
-      polls.add(poll, reply, elapsedMs());
+      polls.add(poll, reply, toMs(askedNanos), elapsedMs());
     }
   }
 
@@ -234,7 +235,11 @@ final class Dispatcher implements ChangeListener {
   }
 
   private long elapsedMs() {
-    return Math.floorDiv(time.monotonicNanos(), 1_000_000);
+    return toMs(time.monotonicNanos());
+  }
+
+  private static long toMs(long nanos) {
+    return Math.floorDiv(nanos, 1_000_000);
   }
 
   private static long nanosUntil(long timeMs, long nowNanos) {

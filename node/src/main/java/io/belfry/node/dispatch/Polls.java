@@ -111,10 +111,10 @@ final class Polls {
     this.wheel = new TimingWheel<>(elapsedMs);
   }
 
-  void add(Poll poll, PollReply reply, long elapsedMs) {
+  void add(Poll poll, PollReply reply, long askedMs, long elapsedMs) {
     // The clock is rounded down, so a wait takes one more tick to be whole.
-    Waiter waiter =
-        new Waiter(poll, reply, elapsedMs + (poll.waitMs() == 0 ? 0 : poll.waitMs() + 1));
+    long endMs = askedMs + (poll.waitMs() == 0 ? 0 : poll.waitMs() + 1);
+    Waiter waiter = new Waiter(poll, reply, Math.max(elapsedMs, endMs));
     unanswered.put(reply, waiter);
     unansweredIds.add(poll.requestId());
     Line line = lines.computeIfAbsent(poll.queue(), Line::new);

@@ -15,12 +15,14 @@ import io.belfry.node.model.Nack;
 import io.belfry.node.model.Reply;
 import io.belfry.node.raft.Consensus;
 import io.belfry.v1.Delivery;
+import io.belfry.v1.ReceiveResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -29,6 +31,7 @@ class DispatchTest implements Consensus, TimeSource {
 
   private final BlockingQueue<Proposal> proposals = new LinkedBlockingQueue<>();
   private final CompletableFuture<Long> hint = new CompletableFuture<>();
+  private volatile LongSupplier monotonic = () -> 0;
   private volatile Thread applier;
   private volatile boolean roomIsAwaited;
   private boolean toldByApplier;
@@ -83,6 +86,18 @@ class DispatchTest implements Consensus, TimeSource {
     }
   }
 
+  @Test
+  void aPollsWaitRunsWhileItIsQueuedForTheDispatcher(@TempDir Path directory) {
+    Thread asker = Thread.currentThread();
+    try (Dispatch dispatch = openLeader(directory)) {
+      monotonic = () -> Thread.currentThread().equals(asker) ? 0 : SECONDS.toNanos(2);
+
+      assertThat(dispatch.receive(new Poll("q", 1, 1_000, 0, "")))
+          .succeedsWithin(Duration.ofSeconds(30))
+          .isEqualTo(ReceiveResponse.getDefaultInstance());
+    }
+  }
+
   private Dispatch openLeader(Path directory) {
     var budget = new Dispatch.Budget(1 << 20, 8 << 20, 100);
     Dispatch dispatch =
@@ -122,7 +137,7 @@ class DispatchTest implements Consensus, TimeSource {
 
   @Override
   public CompletableFuture<Void> readBarrier() {
-    return new CompletableFuture<>();
+    return CompletableFuture.completedFuture(null);
   }
 
   @Override
@@ -132,6 +147,6 @@ class DispatchTest implements Consensus, TimeSource {
 
   @Override
   public long monotonicNanos() {
-    return 0;
+    return monotonic.getAsLong();
   }
 }

@@ -113,7 +113,7 @@ final class Rig implements TimeSource, AutoCloseable {
   /** Starts a poll, and lets the leader propose a lease for it, but commits nothing. */
   Answer poll(Poll poll) {
     Answer answer = new Answer();
-    dispatcher.poll(poll, answer);
+    dispatcher.poll(poll, answer, monotonicNanos());
     dispatcher.advance();
     return answer;
   }
