@@ -37,7 +37,12 @@ final class RoutedCall<Q extends Message, R extends Message> {
 
   private static final long FIRST_PAUSE_NANOS = MILLISECONDS.toNanos(10);
   private static final long MAX_PAUSE_NANOS = MILLISECONDS.toNanos(100);
-  private static final long MAX_REPLY_MARGIN_MS = 500;
+
+  /**
+   * gRPC sends a deadline as the time left, so no node sees what a poll lost on its way in. The
+   * margin must cover that and the way back, through a follower too, with a pause at any step.
+   */
+  private static final long MAX_REPLY_MARGIN_MS = 2000;
 
   private final Lane lane;
   private final Leadership leadership;

@@ -221,12 +221,12 @@ class RoutingTest {
   void aPollsWaitIsCutToItsDeadlineAndNotStartedAgain() throws Exception {
     Future<?> call = follower.stub().withDeadlineAfter(20, SECONDS).receive(poll(60));
     var first = next(leader.polls);
-    assertThat(first.question().waitMs()).isBetween(10_000L, 19_500L);
+    assertThat(first.question().waitMs()).isBetween(10_000L, 18_000L);
     assertThat(leader.polls.poll(300, MILLISECONDS)).isNull();
     first.fail(NOT_LEADER);
 
     var second = next(leader.polls);
-    assertThat(second.question().waitMs()).isLessThanOrEqualTo(19_200);
+    assertThat(second.question().waitMs()).isLessThanOrEqualTo(17_700);
     second.answer().complete(ReceiveResponse.getDefaultInstance());
     assertThat(status(call)).isEqualTo(Status.OK);
   }

@@ -93,7 +93,7 @@ class HttpTest {
       throws IOException {
     NodeProcess node = cluster.awaitLeader();
     String poll = inQueue(q, "\"wait\": \"50s\"");
-    assertThat(Http.call(node, "Scheduler/Receive", poll, "Connect-Timeout-Ms: 1500").body())
+    assertThat(Http.call(node, "Scheduler/Receive", poll, "Connect-Timeout-Ms: 6000").body())
         .isEqualTo("{}\n");
 
     String line = "POST /belfry.v1.Scheduler/Receive";

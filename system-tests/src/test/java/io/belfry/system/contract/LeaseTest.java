@@ -87,13 +87,13 @@ class LeaseTest {
     for (int node = 0; node < 3; node++) {
       polls.add(
           q.async()
-              .withDeadlineAfter(4, SECONDS)
+              .withDeadlineAfter(6, SECONDS)
               .receive(q.poll().setWait(duration(MINUTE)).build()));
     }
     for (Future<ReceiveResponse> poll : polls) {
       assertThat(poll.get().getDeliveriesList()).isEmpty();
     }
-    assertThat(now() - startMs).isGreaterThan(2 * SECOND);
+    assertThat(now() - startMs).isGreaterThan(3 * SECOND);
   }
 
   @Fact
