@@ -45,9 +45,10 @@ class StuckClusterTest {
       stalled.replica.beforeApply = entry -> Uninterruptibles.awaitUninterruptibly(released);
       try {
         var write = stalled.raft.propose(command("stalls", 0));
+        // A pause of the machine can bring an election before the stall counts as one.
+        await().until(() -> stalled.problem().contains("state machine has stalled"));
         await().until(() -> cluster.others(stalled).stream().anyMatch(Node::leads));
         assertThat(write).isNotCompleted();
-        assertThat(stalled.problem()).contains("state machine has stalled");
       } finally {
         released.countDown();
       }

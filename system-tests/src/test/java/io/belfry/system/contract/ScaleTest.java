@@ -109,12 +109,25 @@ class ScaleTest {
     long[] timesMs = leasedAtMs.values().stream().mapToLong(t -> t).sorted().toArray();
     long fromMs = timesMs[0] + SECOND;
     long toMs = Math.min(liftedMs, timesMs[timesMs.length - 1]);
-    double rate =
-        Arrays.stream(timesMs).filter(t -> t >= fromMs && t < toMs).count() * 1e3 / (toMs - fromMs);
+    long leases = Arrays.stream(timesMs).filter(t -> t >= fromMs && t < toMs).count();
+    double rate = leases * 1e3 / (toMs - fromMs);
     System.out.printf("max_rate 1,000: %.1f leases/s over %d ms%n", rate, toMs - fromMs);
-    assertThat(rate).isBetween(950.0, 1050.0);
+    assertThat(rate).isLessThanOrEqualTo(1050.0);
+    long spilledMs = beyondASecondOfEachPause(timesMs, fromMs, toMs);
+    assertThat(spilledMs).isLessThan((toMs - fromMs) / 3);
+    assertThat(leases * 1e3 / (toMs - fromMs - spilledMs)).isGreaterThanOrEqualTo(950.0);
     assertThat(Arrays.stream(timesMs).filter(t -> t < fromMs).count()).isLessThanOrEqualTo(2100);
     assertThat(q.delete(false)).isZero();
+  }
+
+  /** A limit lets only a second's worth be caught up, so the rest of a pause earns no leases. */
+  private static long beyondASecondOfEachPause(long[] timesMs, long fromMs, long toMs) {
+    long spilledMs = 0;
+    for (int i = 1; i < timesMs.length; i++) {
+      long fullMs = Math.max(fromMs, timesMs[i - 1] + SECOND);
+      spilledMs += Math.max(0, Math.min(toMs, timesMs[i]) - fullMs);
+    }
+    return spilledMs;
   }
 
   @Test
