@@ -86,6 +86,18 @@ build() {
   )
 }
 
+# copy_to_run JAR: prints the path of a copy of JAR, or of JAR itself where none can be written.
+# Maven rewrites a jar in place, and a JVM that runs from it can then load no more classes. A newer
+# copy takes only the older one's name.
+copy_to_run() {
+  local copy=${1%/*}/running-${1##*/}
+  if ! cmp -s "$1" "$copy" && ! { cp "$1" "$copy.$$" && mv -f "$copy.$$" "$copy"; } 2>/dev/null; then
+    rm -f "$copy.$$"
+    copy=$1
+  fi
+  printf '%s\n' "$copy"
+}
+
 # Whether this is an unpacked release, whose jars are all in lib/, and not a checkout.
 is_release() {
   [ ! -f "$BELFRY_HOME/pom.xml" ]
@@ -99,7 +111,7 @@ build_node() {
     return
   fi
   build "$target/belfry-node.jar" node proto
-  NODE_CLASSPATH=$target/belfry-node.jar
+  NODE_CLASSPATH=$(copy_to_run "$target/belfry-node.jar")
   IFS=: read -r -a libraries <<<"$(<"$target/classpath")"
   for library in "${libraries[@]}"; do
     NODE_CLASSPATH+=:$target/$library
@@ -113,5 +125,5 @@ build_cli() {
   is_release && return
   build "$target/belfry-cli.jar" client/cli client/core node proto
   # shellcheck disable=SC2034 # Read by the scripts that source this file.
-  CLI_CLASSPATH="$target/belfry-cli.jar:$target/lib/*"
+  CLI_CLASSPATH="$(copy_to_run "$target/belfry-cli.jar"):$target/lib/*"
 }

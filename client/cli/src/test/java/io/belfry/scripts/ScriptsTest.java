@@ -77,6 +77,29 @@ class ScriptsTest {
   }
 
   @Test
+  void aNodeOutlivesARebuildOfItsJar() throws Exception {
+    succeed("belfry --help");
+    // A checkout of its own, since other tests use the real one's jar.
+    succeed(
+        """
+        set -e
+        mkdir -p checkout/{node,proto}/src/main checkout/{build-parent,node/target}
+        cd checkout
+        touch -t 200001010000 {.,build-parent,node,proto}/pom.xml {node,proto}/src/main
+        cp -R "$ROOT"/{bin,conf} .
+        cp "$ROOT"/node/target/{belfry-node.jar,classpath} node/target
+        ln -s "$ROOT/node/target/lib" node/target/lib""");
+    succeed("checkout/bin/start.sh --dir \"$DIR\" --base-port $PORT --nodes 1");
+
+    Files.writeString(workingDirectory.resolve("checkout/node/target/belfry-node.jar"), "rebuilt");
+    // The next start copies the new jar, and that must not harm the running node either.
+    assertThat(run("checkout/bin/belfry-node --config x").output).contains("main class");
+
+    succeed("belfry schedule orders 'still here' --in 0s");
+    assertThat(succeed("belfry consume orders --count 1")).contains("still here");
+  }
+
+  @Test
   void aStalePidFileNeverCostsAnotherProcessItsLife() throws Exception {
     Process bystander = ChildProcesses.start(new ProcessBuilder("sleep", "600"));
     try {
@@ -209,6 +232,8 @@ class ScriptsTest {
             Map.of(
                 "PATH",
                 System.getProperty("belfry.root") + "/bin:" + System.getenv("PATH"),
+                "ROOT",
+                System.getProperty("belfry.root"),
                 "JAVA_HOME",
                 System.getProperty("java.home"),
                 "LC_ALL",
