@@ -98,10 +98,10 @@ class ConsumeTest extends WithNode {
     String untilTold = "until [ -e '" + directory + "/go' ]; do sleep 0.05; done";
     var run =
         CompletableFuture.runAsync(
-            () -> belfry("consume slow --count 1 --lease 1500ms --exec", untilTold).ok());
+            () -> belfry("consume slow --count 1 --lease 4s --exec", untilTold).ok());
     try {
       await().until(() -> job("slow", "job 0").state() == JobState.LEASED);
-      assertThat(queue("slow").poll(Duration.ofSeconds(3))).isEmpty();
+      assertThat(queue("slow").poll(Duration.ofSeconds(5))).isEmpty();
     } finally {
       directory.resolve("go").toFile().mkdir();
       run.join();

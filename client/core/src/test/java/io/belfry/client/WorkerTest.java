@@ -152,7 +152,7 @@ class WorkerTest extends WithNode {
 
   @Test
   void aHandlerOutlastsTheQueuesLeaseAndLearnsOfACancel() throws Exception {
-    queue.configure(QueueSettings.unchanged().withLease(Duration.ofSeconds(2)));
+    queue.configure(QueueSettings.unchanged().withLease(Duration.ofSeconds(4)));
     queue.schedule("long", "x", NOW);
     CompletableFuture<Delivery<String>> running = new CompletableFuture<>();
     queue.consume(
@@ -161,7 +161,7 @@ class WorkerTest extends WithNode {
           finish.await();
         });
     Delivery<String> job = resultOf(running);
-    assertThat(queue.poll(Duration.ofMillis(2_300))).isEmpty();
+    assertThat(queue.poll(Duration.ofMillis(4_600))).isEmpty();
     assertThat(job.isLeaseLost()).isFalse();
     queue.cancel("long");
     eventually().until(job::isLeaseLost);

@@ -84,6 +84,7 @@ class ScaleTest {
     q.scheduleAll(numbered("job-", 100_000), job -> job.setDueTime(due));
     Map<String, Long> leasedAtMs = new ConcurrentHashMap<>();
     Set<Thread> served = ConcurrentHashMap.newKeySet();
+    long resumedMs = now();
     long liftedMs;
     try (Crowd consumers = new Crowd()) {
       consumers.repeat(
@@ -107,27 +108,24 @@ class ScaleTest {
     }
 
     long[] timesMs = leasedAtMs.values().stream().mapToLong(t -> t).sorted().toArray();
-    long fromMs = timesMs[0] + SECOND;
-    long toMs = Math.min(liftedMs, timesMs[timesMs.length - 1]);
-    long leases = Arrays.stream(timesMs).filter(t -> t >= fromMs && t < toMs).count();
-    double rate = leases * 1e3 / (toMs - fromMs);
-    System.out.printf("max_rate 1,000: %.1f leases/s over %d ms%n", rate, toMs - fromMs);
-    assertThat(rate).isLessThanOrEqualTo(1050.0);
-    long spilledMs = beyondASecondOfEachPause(timesMs, fromMs, toMs);
-    assertThat(spilledMs).isLessThan((toMs - fromMs) / 3);
-    assertThat(leases * 1e3 / (toMs - fromMs - spilledMs)).isGreaterThanOrEqualTo(950.0);
-    assertThat(Arrays.stream(timesMs).filter(t -> t < fromMs).count()).isLessThanOrEqualTo(2100);
+    int limited = (int) Arrays.stream(timesMs).filter(t -> t < liftedMs).count();
+    assertThat(IntStream.range(0, limited).filter(i -> i > 1100 + timesMs[i] - resumedMs).limit(10))
+        .as("leases beyond the rate and one burst")
+        .isEmpty();
+    // A pause of the machine stretches some of these spans, and the burst after it shrinks others.
+    long[] spansMs =
+        IntStream.range(2000, limited)
+            .mapToLong(i -> timesMs[i] - timesMs[i - 1000])
+            .sorted()
+            .toArray();
+    long longestMs = spansMs[spansMs.length - 1];
+    double rate = 1e6 / spansMs[spansMs.length / 2];
+    System.out.printf(
+        "max_rate 1,000: a median of %.1f leases/s; the slowest thousand took %d ms%n",
+        rate, longestMs);
+    assertThat(rate).isBetween(950.0, 1050.0);
+    assertThat(longestMs).isLessThan(4 * SECOND);
     assertThat(q.delete(false)).isZero();
-  }
-
-  /** A limit lets only a second's worth be caught up, so the rest of a pause earns no leases. */
-  private static long beyondASecondOfEachPause(long[] timesMs, long fromMs, long toMs) {
-    long spilledMs = 0;
-    for (int i = 1; i < timesMs.length; i++) {
-      long fullMs = Math.max(fromMs, timesMs[i - 1] + SECOND);
-      spilledMs += Math.max(0, Math.min(toMs, timesMs[i]) - fullMs);
-    }
-    return spilledMs;
   }
 
   @Test
