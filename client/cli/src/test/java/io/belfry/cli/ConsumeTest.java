@@ -101,7 +101,7 @@ class ConsumeTest extends WithNode {
             () -> belfry("consume slow --count 1 --lease 4s --exec", untilTold).ok());
     try {
       await().until(() -> job("slow", "job 0").state() == JobState.LEASED);
-      assertThat(queue("slow").poll(Duration.ofSeconds(5))).isEmpty();
+      assertThat(queue("slow").poll(Duration.ofSeconds(8))).isEmpty();
     } finally {
       directory.resolve("go").toFile().mkdir();
       run.join();
