@@ -220,6 +220,29 @@ final class Database implements AutoCloseable {
     }
   }
 
+  byte @Nullable [] lastKey(Table table) {
+    try (RocksIterator rows = rocks.newIterator(family(table))) {
+      rows.seekToLast();
+      rows.status();
+      return rows.isValid() ? rows.key() : null;
+    } catch (RocksDBException e) {
+      throw new StoreException("scanning", e);
+    }
+  }
+
+  /**
+   * Deletes the files that lie wholly in a range, without reading them. Other rows of the range
+   * stay. It syncs, so it is for the thread that takes a checkpoint.
+   */
+  void dropFiles(Table table, KeyRange range) {
+    try {
+      rocks.deleteFilesInRanges(
+          family(table), List.of(range.start(), range.end()), /* includeEnd= */ false);
+    } catch (RocksDBException e) {
+      throw new StoreException("deleting files", e);
+    }
+  }
+
   /** Writes a batch, and empties it. */
   void write(Batch batch) {
     if (batch.bytes() == 0) {

@@ -25,10 +25,10 @@ public final class FinishedTable {
   /** A generation that is further ahead than this was filed under a clock that has stepped back. */
   private static final long MAX_LEAD_MS = 60_000;
 
-  private final Rows rows;
+  private final FinishedRows rows;
   private final Counters.Builder counters;
 
-  FinishedTable(Rows rows, Counters.Builder counters) {
+  FinishedTable(FinishedRows rows, Counters.Builder counters) {
     this.rows = rows;
     this.counters = counters;
   }
@@ -36,7 +36,7 @@ public final class FinishedTable {
   public @Nullable FinishedRecord find(StoredQueue queue, String id) {
     for (int i = queue.generations.size() - 1; i >= 0; i--) {
       long generation = queue.generations.get(i).getNumber();
-      byte[] row = rows.get(Table.FINISHED, Keys.finished(queue.number(), generation, id));
+      byte[] row = rows.get(queue.number(), generation, id);
       if (row != null) {
         return Database.parse(FinishedRecord.parser(), row);
       }
@@ -63,8 +63,7 @@ public final class FinishedTable {
     if (open.getLastFinishTimeMs() < nowMs) {
       generations.set(newest, open.toBuilder().setLastFinishTimeMs(nowMs).build());
     }
-    rows.set(
-        Table.FINISHED, Keys.finished(queue.number(), open.getNumber(), id), record.toByteArray());
+    rows.put(queue.number(), open.getNumber(), id, record.toByteArray());
   }
 
   /** When {@link #sweep} will next have something to do, or {@link Long#MAX_VALUE}. */
@@ -85,8 +84,7 @@ public final class FinishedTable {
                 ? generation.toBuilder().setOpenTimeMs(nowMs).setLastFinishTimeMs(nowMs).build()
                 : generation);
     while (!queue.generations.isEmpty() && expiryTimeMs(queue, queue.generations.get(0)) <= nowMs) {
-      long number = queue.generations.remove(0).getNumber();
-      rows.abandon(Table.FINISHED, KeyRange.withPrefix(Keys.finished(queue.number(), number, "")));
+      rows.forget(queue.number(), queue.generations.remove(0).getNumber());
     }
   }
 

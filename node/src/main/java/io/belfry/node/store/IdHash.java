@@ -6,10 +6,13 @@ import java.nio.ByteOrder;
 import java.security.SecureRandom;
 
 /**
- * A quick hash with a secret of this process, so that nobody can choose ids that collide. It is
- * never stored, and no answer depends on it.
+ * A quick hash with a secret of this process, so that nobody can choose ids that collide. No answer
+ * depends on it, but a {@link Bundle} is laid out by it, so the function is part of the format.
  */
 final class IdHash {
+  /** A second secret for what is stored, so that no snapshot gives the first away. */
+  static final long STORED_SEED = new SecureRandom().nextLong();
+
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final long SEED = new SecureRandom().nextLong();
@@ -22,7 +25,11 @@ final class IdHash {
   }
 
   static long of(byte[] bytes, int start, int end) {
-    long hash = mix(SEED + end - start);
+    return of(SEED, bytes, start, end);
+  }
+
+  static long of(long seed, byte[] bytes, int start, int end) {
+    long hash = mix(seed + end - start);
     int done = start;
     for (; done + Long.BYTES <= end; done += Long.BYTES) {
       hash = mix(hash ^ (long) WORDS.get(bytes, done));

@@ -19,8 +19,8 @@ import java.nio.ByteBuffer;
  * </pre>
  *
  * <p>A lease until 35000 rewrites the first and moves the second to {@code 7, LEASED, 35000, 90}.
- * The ack removes all three and adds {@code 7, generation, "o-42"} to the finished table. A job
- * that is acked while it is still in the {@link WriteCache} only ever has that last row.
+ * The ack removes all three and adds {@code 7, generation, "o-42"} to the {@link FinishedRows}. A
+ * job that is acked while it is still in the {@link WriteCache} only ever has that last row.
  */
 final class Keys {
   static final int PAYLOAD_SLOT = 0;
@@ -56,6 +56,18 @@ final class Keys {
         .array();
   }
 
+  static long finishedGeneration(byte[] key) {
+    return ByteBuffer.wrap(key).getLong(8);
+  }
+
+  static byte[] page(long bundle, int page) {
+    return ByteBuffer.allocate(12).putLong(bundle).putInt(page).array();
+  }
+
+  static long pageBundle(byte[] key) {
+    return ByteBuffer.wrap(key).getLong();
+  }
+
   static byte[] request(long generation, int operation, String queue, String requestId) {
     byte[] queueName = queue.getBytes(UTF_8);
     byte[] name = requestId.getBytes(UTF_8);
@@ -72,9 +84,21 @@ final class Keys {
     return ByteBuffer.allocate(16).putLong(generation).putLong(number).array();
   }
 
-  /** The keys that begin with a queue's number, or with a generation of requests. */
+  /** The keys that begin with the number of a queue, a generation of requests or a bundle. */
   static KeyRange under(long number) {
     return KeyRange.withPrefix(ByteBuffer.allocate(8).putLong(number).array());
+  }
+
+  static KeyRange bundles() {
+    return KeyRange.withPrefix(new byte[] {'b'});
+  }
+
+  static byte[] bundle(long number) {
+    return ByteBuffer.allocate(9).put((byte) 'b').putLong(number).array();
+  }
+
+  static long bundleNumber(byte[] key) {
+    return ByteBuffer.wrap(key).getLong(1);
   }
 
   static byte[] counters() {

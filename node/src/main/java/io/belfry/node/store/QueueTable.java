@@ -15,9 +15,16 @@ public final class QueueTable {
   private final NavigableMap<String, StoredQueue> queues = new TreeMap<>(Keys::compareNames);
   private final Rows rows;
   private final WriteCache cache;
+  private final FinishedRows finished;
   private final Counters.Builder counters;
 
-  QueueTable(Database database, Rows rows, WriteCache cache, Counters.Builder counters) {
+  QueueTable(
+      Database database,
+      Rows rows,
+      WriteCache cache,
+      FinishedRows finished,
+      Counters.Builder counters) {
+    this.finished = finished;
     this.rows = rows;
     this.cache = cache;
     this.counters = counters;
@@ -63,9 +70,11 @@ public final class QueueTable {
     queues.remove(queue.name());
     cache.discard(queue);
     rows.set(Table.CATALOG, Keys.queue(queue.name()), null);
-    for (Table table : List.of(Table.IDS, Table.TIMES, Table.BODIES, Table.FINISHED)) {
+    for (Table table : List.of(Table.IDS, Table.TIMES, Table.BODIES)) {
       rows.abandon(table, Keys.under(queue.number()));
     }
+    queue.generations.forEach(
+        generation -> finished.forget(queue.number(), generation.getNumber()));
   }
 
   void save() {

@@ -20,7 +20,7 @@ final class RowBuffer {
   static final int ROW_OVERHEAD_BYTES = 24;
 
   private static final int[] NO_INDEX = {};
-  private static final int MAX_IDLE_BYTES = 2 << 20;
+  private static final int MAX_IDLE_BYTES = 3 << 20;
   private static final int ROW_NUMBER_BITS = 24;
   private static final int DIGIT_BYTES = 5;
 
@@ -62,6 +62,20 @@ final class RowBuffer {
     valueBytes[count] = value == null ? REMOVED : value.length;
     count++;
     end = needed;
+  }
+
+  int size() {
+    return count;
+  }
+
+  /** The length of all keys and values. */
+  int bytes() {
+    return end;
+  }
+
+  /** Shows one row. They are numbered from zero, in the order in which they came. */
+  void show(int row, Visitor visitor) {
+    visitor.row(data, starts[row], keyBytes[row], valueBytes[row]);
   }
 
   /** The number of the latest row with this key, or null. */
@@ -108,8 +122,7 @@ final class RowBuffer {
     Arrays.setAll(rows, row -> row);
     sort(rows, 0, count, 0);
     for (long sorted : rows) {
-      int row = rowOf(sorted);
-      visitor.row(data, starts[row], keyBytes[row], valueBytes[row]);
+      show(rowOf(sorted), visitor);
     }
   }
 

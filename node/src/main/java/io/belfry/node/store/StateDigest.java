@@ -3,9 +3,11 @@ package io.belfry.node.store;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.nio.file.Path;
+import java.util.EnumSet;
 
 /** A fingerprint of a snapshot's rows. Replicas that applied the same entries have the same one. */
 public final class StateDigest {
+  private static final long CACHE_BYTES = 1 << 20;
   private static final long ROCKSDB_BYTES = 16 << 20;
 
   private StateDigest() {}
@@ -17,8 +19,9 @@ public final class StateDigest {
    */
   public static String of(Path snapshot, Path scratch) {
     Hasher hasher = Hashing.sha256().newHasher();
-    try (Database database = Database.open(scratch, snapshot, ROCKSDB_BYTES)) {
-      for (Table table : Table.values()) {
+    try (Store store = Store.open(scratch, snapshot, CACHE_BYTES, ROCKSDB_BYTES)) {
+      Database database = store.canonicalRows();
+      for (Table table : EnumSet.complementOf(EnumSet.of(Table.PAGES))) {
         hasher.putBytes(table.familyName());
         database.scan(
             table,

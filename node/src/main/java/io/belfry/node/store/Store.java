@@ -30,6 +30,7 @@ public final class Store implements AutoCloseable {
   private final Database database;
   private final long cacheBytes;
   private final Rows rows;
+  private final FinishedRows finishedRows;
   private final WriteCache changes;
   private final Counters.Builder counters = Counters.newBuilder();
   private final QueueTable queues;
@@ -57,9 +58,11 @@ public final class Store implements AutoCloseable {
     IdFilter ids = new IdFilter(database, cacheBytes / 5, this::jobsOnDisk);
     rows = new Rows(database);
     changes = new WriteCache(database, clean, ids);
-    queues = new QueueTable(database, rows, changes, counters);
+    finishedRows = new FinishedRows(database, rows, cacheBytes / 16);
+    queues = new QueueTable(database, rows, changes, finishedRows, counters);
+    finishedRows.load(queues.after(""));
     jobs = new JobTable(database, rows, changes, clean, ids);
-    finished = new FinishedTable(rows, counters);
+    finished = new FinishedTable(finishedRows, counters);
     requests = new RequestTable(rows, counters);
   }
 
@@ -124,7 +127,11 @@ public final class Store implements AutoCloseable {
 
   /** Roughly the heap taken by changes that RocksDB has not been given yet. */
   public long writeCacheBytes() {
-    return changes.bytes() + rows.bytes();
+    return changes.bytes() + heldRowBytes();
+  }
+
+  private long heldRowBytes() {
+    return rows.bytes() + finishedRows.bufferedBytes();
   }
 
   /**
@@ -151,14 +158,18 @@ public final class Store implements AutoCloseable {
   /** Likewise, within a command that handles much text. */
   public void makeRoom() {
     if (!checkpoint.isDone()) {
-      if (writeCacheBytes() <= cacheBytes && rows.bytes() <= MAX_HELD_ROW_BYTES) {
+      if (writeCacheBytes() <= cacheBytes && heldRowBytes() <= MAX_HELD_ROW_BYTES) {
         return;
       }
       awaitCheckpoint();
     }
     // The last eighth of the cache is for what arrives during a checkpoint.
     changes.writeIfDue(cacheBytes / 8 * 7);
-    if (rows.bytes() > Math.min(cacheBytes / 32, MAX_HELD_ROW_BYTES / 8)) {
+    long fullBytes = Math.min(cacheBytes / 32, MAX_HELD_ROW_BYTES / 8);
+    if (finishedRows.bufferedBytes() > fullBytes) {
+      finishedRows.write();
+    }
+    if (rows.bytes() > fullBytes) {
       rows.write();
     }
   }
@@ -170,10 +181,16 @@ public final class Store implements AutoCloseable {
       awaitCheckpoint();
     }
     Slots unwritten = settle();
+    KeyRange spentPages = finishedRows.spentPages();
     checkpoint =
         checkpoint
             .exceptionally(failure -> null)
-            .thenRunAsync(() -> database.checkpoint(directory), executor);
+            .thenRunAsync(
+                () -> {
+                  database.dropFiles(Table.PAGES, spentPages);
+                  database.checkpoint(directory);
+                },
+                executor);
     return saveOverlay(directory, unwritten, () -> true, executor)
         .thenRunAsync(() -> database.verify(directory), executor);
   }
@@ -227,10 +244,17 @@ public final class Store implements AutoCloseable {
 
   /** Gives the database all but the cached jobs, and returns those. */
   private Slots settle() {
+    finishedRows.write();
     queues.save();
     rows.set(Table.CATALOG, Keys.counters(), counters.build().toByteArray());
     rows.write();
     return changes.slots.snapshot();
+  }
+
+  /** The rows of a store that has just been opened, laid out as they are on every replica. */
+  Database canonicalRows() {
+    finishedRows.unpackAll();
+    return database;
   }
 
   private long jobsOnDisk() {

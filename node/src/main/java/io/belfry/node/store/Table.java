@@ -7,7 +7,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * the queue's eight-byte number.
  */
 enum Table {
-  /** {@code 'c'} to the counters, and {@code 'q', name} to each queue. Read once, at opening. */
+  /**
+   * {@code 'b', number} to each bundle, {@code 'c'} to the counters, and {@code 'q', name} to each
+   * queue. Read once, at opening.
+   */
   CATALOG(0, "default", false),
   /** {@code queue, id} to an unfinished job. */
   IDS(1, "ids", true),
@@ -20,7 +23,12 @@ enum Table {
   /** {@code generation, operation, queue name, request id} to a first answer. */
   REQUESTS(5, "requests", true),
   /** {@code generation, number} to a long first answer. Written in key order. */
-  ANSWERS(6, "answers", false);
+  ANSWERS(6, "answers", false),
+  /**
+   * {@code bundle, page} to many rows on their way to {@link #FINISHED}. Written in key order, and
+   * never removed by the row: a page counts only while the catalog has its bundle.
+   */
+  PAGES(7, "pages", false);
 
   private final byte code;
   private final String familyName;

@@ -126,13 +126,15 @@ final class Tuning implements AutoCloseable {
 
   /**
    * Filters make many files cheap to search, and merging more at once rewrites each row less.
-   * Finished ids are seldom looked up, and never scanned.
+   * Finished ids are seldom looked up, and never scanned. Files of pages never overlap, so they are
+   * only moved, to where they can be dropped.
    */
   private static int newFilesPerMerge(Table table) {
-    if (table == Table.FINISHED) {
-      return 16;
-    }
-    return table.oftenMissed() ? 8 : 4;
+    return switch (table) {
+      case PAGES -> 1;
+      case FINISHED -> 16;
+      default -> table.oftenMissed() ? 8 : 4;
+    };
   }
 
   /**
