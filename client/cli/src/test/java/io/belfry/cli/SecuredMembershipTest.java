@@ -48,6 +48,20 @@ class SecuredMembershipTest {
     }
   }
 
+  @Test
+  void aClusterWithoutTlsSaysWhyANodeWithItCannotJoin() {
+    Path ours = files.resolve("ours");
+    new Run("", "certs", ours.toString(), "node-2").ok();
+    try (LocalCluster cluster = LocalCluster.start(1)) {
+      NodeProcess joiner = secure(cluster.addJoiner(), ours, "");
+      joiner.launch();
+      await().atMost(PATIENCE).until(() -> joiner.log().contains("Started " + joiner.id()));
+
+      assertThat(new Run(cluster.node(1).address(), adding(joiner)).exits(1).err())
+          .contains("if it has tls settings; this cluster has none");
+    }
+  }
+
   private static NodeProcess secure(NodeProcess node, Path certificates, String token) {
     return node.settings(
         token,
@@ -60,10 +74,12 @@ class SecuredMembershipTest {
   }
 
   private Run add(NodeProcess leader, NodeProcess joiner) {
-    return at(
-        leader,
-        "cluster add %s --peer-address %s --client-address %s --wait 2m"
-            .formatted(joiner.id(), joiner.peerAddress(), joiner.address()));
+    return at(leader, adding(joiner));
+  }
+
+  private static String adding(NodeProcess joiner) {
+    return "cluster add %s --peer-address %s --client-address %s --wait 2m"
+        .formatted(joiner.id(), joiner.peerAddress(), joiner.address());
   }
 
   private Run at(NodeProcess node, String line) {

@@ -7,6 +7,7 @@ import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.Report;
+import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
@@ -77,13 +78,17 @@ final class JoinCheck {
               : ", the address in the settings of " + settings.nodeId();
       throw new ChangeRefusedException(
           "cannot reach %s at %s%s: %s"
-              .formatted(node.id(), reached.peerAddress(), source, why(e.getStatus())));
+              .formatted(
+                  node.id(),
+                  reached.peerAddress(),
+                  source,
+                  why(e.getStatus(), settings.security())));
     } finally {
       channel.shutdownNow();
     }
   }
 
-  private static String why(Status status) {
+  private static String why(Status status, PeerSecurity security) {
     if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
       return "no answer within " + ANSWER_SECONDS + " s";
     }
@@ -91,8 +96,16 @@ final class JoinCheck {
       return "that is not a peer port";
     }
     Throwable cause = status.getCause();
+    String problem =
+        String.valueOf(
+            cause == null ? status.getDescription() : Throwables.getRootCause(cause).getMessage());
+    // A port that wants TLS just hangs up on a caller without it.
+    boolean hungUp = problem.startsWith("Network closed") || problem.contains("reset");
+    if (hungUp && security.outgoing() instanceof InsecureChannelCredentials) {
+      return "it hung up, as it would if it has tls settings; this cluster has none";
+    }
     if (cause == null) {
-      return String.valueOf(status.getDescription());
+      return problem;
     }
     List<Throwable> causes = Throwables.getCausalChain(cause);
     if (causes.stream().anyMatch(NotSslRecordException.class::isInstance)) {
@@ -102,6 +115,6 @@ final class JoinCheck {
         causes.stream().anyMatch(SSLException.class::isInstance)
             ? "it needs this cluster's tls.ca, and a certificate from it for that host"
             : "is it running, with join = true?";
-    return Throwables.getRootCause(cause).getMessage() + "; " + advice;
+    return problem + "; " + advice;
   }
 }
