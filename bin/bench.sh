@@ -8,8 +8,16 @@ target=$BELFRY_HOME/bench/target
 find_java
 build "$target/belfry-bench.jar" bench testkit client/core node proto
 build_node
+classpath=$(copy_to_run "$target/belfry-bench.jar")
+IFS=: read -r -a libraries <<<"$(<"$target/classpath")"
+for library in "${libraries[@]}"; do
+  case $library in
+    "$BELFRY_HOME"/*/target/*.jar) library=$(copy_to_run "$library") ;;
+  esac
+  classpath+=:$library
+done
 read -r -a options <<<"${BENCH_JAVA_OPTS:-}"
 exec "${JAVA[@]}" -Xms1g -Xmx1g -XX:+UseSerialGC -XX:+UseTransparentHugePages -XX:+ExitOnOutOfMemoryError \
   -XX:MaxInlineLevel=9 -XX:FreqInlineSize=150 -XX:InlineSmallCode=1000 \
   "-Dbelfry.root=$BELFRY_HOME" ${options[@]+"${options[@]}"} \
-  -cp "$target/belfry-bench.jar:$(<"$target/classpath")" io.belfry.bench.Main "$@"
+  -cp "$classpath" io.belfry.bench.Main "$@"
