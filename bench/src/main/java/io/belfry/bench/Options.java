@@ -30,9 +30,12 @@ import picocli.CommandLine.Option;
       "  BENCH_JAVA_OPTS   more JVM options for the process that makes the load"
     })
 final class Options {
+  static final int USUAL_RETENTION_SECONDS = 10;
+
   private static final int FULL_ROUNDS = 3;
   private static final double MAX_SCALE = 10;
   private static final int MAX_SYNC_MS = 1_000;
+  private static final int MAX_RETENTION_SECONDS = 86_400;
   private static final List<Subject> PEERS =
       Stream.of(Subject.values()).filter(subject -> subject != Subject.BELFRY).toList();
 
@@ -73,6 +76,12 @@ final class Options {
   int syncMs;
 
   @Option(
+      names = "--retention-s",
+      paramLabel = "N",
+      description = "How long Belfry remembers a finished id. Default: ${DEFAULT-VALUE}.")
+  int retentionSeconds = USUAL_RETENTION_SECONDS;
+
+  @Option(
       names = "--dir",
       paramLabel = "DIR",
       description = "Where the servers keep data and logs. Default: bench/target/runs.")
@@ -98,6 +107,9 @@ final class Options {
     require(rounds == null || rounds >= 1, "--rounds is " + rounds + "; it must be at least 1");
     require(
         syncMs >= 0 && syncMs <= MAX_SYNC_MS, "--sync-ms is " + syncMs + "; it must be 0 to 1000");
+    require(
+        retentionSeconds >= 1 && retentionSeconds <= MAX_RETENTION_SECONDS,
+        "--retention-s is " + retentionSeconds + "; it must be 1 to " + MAX_RETENTION_SECONDS);
   }
 
   List<Workload> workloads() {

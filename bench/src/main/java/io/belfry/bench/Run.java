@@ -15,6 +15,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.LocalTime;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -87,6 +88,9 @@ final class Run {
     if (options.syncMs > 0) {
       lines.add("Each sync took at least " + options.syncMs + " ms.");
     }
+    if (options.retentionSeconds != Options.USUAL_RETENTION_SECONDS) {
+      lines.add("Belfry remembered finished ids for " + options.retentionSeconds + " s.");
+    }
     for (String variable : List.of("BELFRY_HEAP", "BELFRY_JAVA_OPTS", "BENCH_JAVA_OPTS")) {
       if (System.getenv(variable) != null) {
         lines.add("Not as shipped: " + variable + "=" + System.getenv(variable));
@@ -109,7 +113,9 @@ final class Run {
       return;
     }
     ListMultimap<String, Double> figures;
-    try (Deployment servers = workload.layOut(subject, new Site(checkout, place, environment))) {
+    Site site =
+        new Site(checkout, place, environment, Duration.ofSeconds(options.retentionSeconds));
+    try (Deployment servers = workload.layOut(subject, site)) {
       // Ctrl-C must not leave gigabytes of data behind.
       Thread cleanUp = new Thread(() -> destroy(servers));
       Runtime.getRuntime().addShutdownHook(cleanUp);

@@ -60,7 +60,8 @@ class MainTest {
         "--scale=0",
         "--scale=NaN",
         "--rounds=0",
-        "--sync-ms=-1"
+        "--sync-ms=-1",
+        "--retention-s=0"
       })
   void aBadOptionIsNamed(String option) {
     exits(2, option);

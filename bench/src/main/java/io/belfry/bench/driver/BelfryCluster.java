@@ -21,7 +21,6 @@ import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.health.v1.HealthGrpc;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -33,15 +32,15 @@ public final class BelfryCluster extends Deployment {
   /** The name of the queue behind {@link #driver}. */
   public static final String QUEUE = "bench";
 
-  /** The one change to the defaults, so that finished jobs are swept during a run. */
-  private static final QueueSettings SETTINGS =
-      QueueSettings.unchanged().withRetention(Duration.ofSeconds(10));
-
   private record Node(String id, Server server, String address, ManagedChannel channel) {}
 
   private final List<Node> nodes = new ArrayList<>();
 
+  /** The one change to the defaults, so that finished jobs are swept during a run. */
+  private final QueueSettings settings;
+
   BelfryCluster(Site site, int size) throws IOException {
+    settings = QueueSettings.unchanged().withRetention(site.retention());
     List<String> members = new ArrayList<>();
     List<String> peerAddresses = new ArrayList<>();
     for (int n = 1; n <= size; n++) {
@@ -100,7 +99,7 @@ public final class BelfryCluster extends Deployment {
         names.stream().map(name -> client.queue(name, Codec.bytes())).toList();
     for (int from = 0; from < queues.size(); from += Driver.WINDOW) {
       IntStream.range(from, Math.min(queues.size(), from + Driver.WINDOW))
-          .mapToObj(i -> queues.get(i).configureAsync(SETTINGS))
+          .mapToObj(i -> queues.get(i).configureAsync(settings))
           .toList()
           .forEach(CompletableFuture::join);
     }
