@@ -54,7 +54,7 @@ class RetryTest extends WithNode {
 
   @Test
   void aBriefOverloadIsRiddenOutAndALastingOneIsRefused() {
-    AtomicInteger refusals = new AtomicInteger(1);
+    AtomicInteger refusals = new AtomicInteger();
     queue.schedule("x", HOUR);
     relay.on(
         SchedulerGrpc.getScheduleMethod(),
@@ -66,7 +66,20 @@ class RetryTest extends WithNode {
           }
           return node.get();
         });
-    assertThat(queue.schedule("x", HOUR).outcome()).isEqualTo(ScheduleOutcome.CREATED);
+    eventually()
+        .until(
+            () -> {
+              refusals.set(1);
+              long startNanos = System.nanoTime();
+              try {
+                return queue.schedule("x", HOUR).outcome() == ScheduleOutcome.CREATED;
+              } catch (RefusedException e) {
+                // Only if a pause of the machine made this overload a lasting one.
+                assertThat(Duration.ofNanos(System.nanoTime() - startNanos))
+                    .isGreaterThanOrEqualTo(Duration.ofMillis(800));
+                return false;
+              }
+            });
     refusals.set(Integer.MAX_VALUE);
     assertRefused(() -> queue.schedule("x", HOUR), Reason.OVERLOADED, "the disk is full");
   }

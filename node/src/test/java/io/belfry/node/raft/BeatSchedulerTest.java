@@ -1,13 +1,22 @@
 package io.belfry.node.raft;
 
+import static com.google.common.collect.Iterables.getOnlyElement;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import com.alipay.sofa.jraft.Node;
+import com.alipay.sofa.jraft.NodeManager;
+import com.alipay.sofa.jraft.core.NodeImpl;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Delayed;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -25,6 +34,20 @@ class BeatSchedulerTest {
       assertThat(later.getDelay(MINUTES)).isCloseTo(sooner.getDelay(MINUTES), within(5L));
     } finally {
       scheduler.shutdown();
+    }
+  }
+
+  @Test
+  void aNodeBeatsFourTimesInEachElectionTimeout(@TempDir Path directory) throws IOException {
+    try (TestCluster cluster = new TestCluster(directory, 1, TestCluster.TUNING)) {
+      List<Node> before = NodeManager.getInstance().getAllNodes();
+      cluster.start();
+      List<Node> started = new ArrayList<>(NodeManager.getInstance().getAllNodes());
+      started.removeAll(before);
+
+      assertThat(((NodeImpl) getOnlyElement(started)).getTimerManager())
+          .extracting("beatNanos")
+          .isEqualTo(TestCluster.TUNING.electionTimeout().toNanos() / 4);
     }
   }
 

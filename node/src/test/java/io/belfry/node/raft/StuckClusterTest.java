@@ -4,6 +4,7 @@ import static io.belfry.node.raft.TestCluster.await;
 import static io.belfry.node.raft.TestCluster.command;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.raft.TestCluster.Node;
 import java.io.IOException;
@@ -44,9 +45,12 @@ class StuckClusterTest {
       Node stalled = cluster.leader();
       stalled.replica.beforeApply = entry -> Uninterruptibles.awaitUninterruptibly(released);
       try {
+        Stopwatch sinceWrite = Stopwatch.createStarted();
         var write = stalled.raft.propose(command("stalls", 0));
         // A pause of the machine can bring an election before the stall counts as one.
         await().until(() -> stalled.problem().contains("state machine has stalled"));
+        assertThat(sinceWrite.elapsed())
+            .isGreaterThan(TestCluster.TUNING.electionTimeout().multipliedBy(10));
         await().until(() -> cluster.others(stalled).stream().anyMatch(Node::leads));
         assertThat(write).isNotCompleted();
       } finally {

@@ -84,9 +84,11 @@ class ScaleTest {
     q.scheduleAll(numbered("job-", 100_000), job -> job.setDueTime(due));
     Map<String, Long> leasedAtMs = new ConcurrentHashMap<>();
     Set<Thread> served = ConcurrentHashMap.newKeySet();
+    Pauses pauses = new Pauses();
     long resumedMs = now();
     long liftedMs;
     try (Crowd consumers = new Crowd()) {
+      consumers.repeat(1, pauses::watch);
       consumers.repeat(
           4,
           () -> {
@@ -118,13 +120,17 @@ class ScaleTest {
             .mapToLong(i -> timesMs[i] - timesMs[i - 1000])
             .sorted()
             .toArray();
-    long longestMs = spansMs[spansMs.length - 1];
+    long longestMs =
+        IntStream.range(1000, limited)
+            .mapToLong(i -> pauses.runningMs(timesMs[i - 1000], timesMs[i]))
+            .max()
+            .orElseThrow();
     double rate = 1e6 / spansMs[spansMs.length / 2];
     System.out.printf(
-        "max_rate 1,000: a median of %.1f leases/s; the slowest thousand took %d ms%n",
+        "max_rate 1,000: a median of %.1f leases/s; the slowest thousand took %d ms, less pauses%n",
         rate, longestMs);
     assertThat(rate).isBetween(950.0, 1050.0);
-    assertThat(longestMs).isLessThan(4 * SECOND);
+    assertThat(longestMs).isLessThan(2_500);
     assertThat(q.delete(false)).isZero();
   }
 
