@@ -58,7 +58,7 @@ class SecuredMembershipTest {
       await().atMost(PATIENCE).until(() -> joiner.log().contains("Started " + joiner.id()));
 
       assertThat(new Run(cluster.node(1).address(), adding(joiner)).exits(1).err())
-          .contains("if it has tls settings; this cluster has none");
+          .contains("without tls settings, as this cluster is");
     }
   }
 

@@ -72,7 +72,7 @@ record Credentials(ChannelCredentials channel, List<ClientInterceptor> intercept
 
   /** A port that wants TLS just hangs up on a client without it. */
   String explain(String problem) {
-    boolean hungUp = problem.startsWith("Network closed") || problem.contains("reset");
+    boolean hungUp = problem.startsWith("Network closed") || problem.contains("Connection reset");
     return hungUp && channel instanceof InsecureChannelCredentials
         ? problem + "; if the node uses TLS, give the client its CA"
         : problem;

@@ -100,9 +100,9 @@ final class JoinCheck {
         String.valueOf(
             cause == null ? status.getDescription() : Throwables.getRootCause(cause).getMessage());
     // A port that wants TLS just hangs up on a caller without it.
-    boolean hungUp = problem.startsWith("Network closed") || problem.contains("reset");
+    boolean hungUp = problem.startsWith("Network closed") || problem.contains("Connection reset");
     if (hungUp && security.outgoing() instanceof InsecureChannelCredentials) {
-      return "it hung up, as it would if it has tls settings; this cluster has none";
+      return "it hung up; is it running, and without tls settings, as this cluster is?";
     }
     if (cause == null) {
       return problem;
