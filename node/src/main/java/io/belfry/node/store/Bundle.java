@@ -14,17 +14,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A page is a series of rows in the order in which they came: the key's length in two bytes, the
  * value's in four, the key and the value. The top 16 bits of a key's {@link IdHash}, as a fraction
- * of 2^16, choose its page and a pair of the filter's words. Each lower six choose a bit: the
- * lowest four such in the first word, and the others in the second.
+ * of 2^16, choose its page and a block of the filter's words. From the bottom up, each other six
+ * choose a bit, two in each word of the block.
  */
 final class Bundle {
   private static final int PAGE_BYTES = 4 << 10;
   private static final int ROW_HEADER_BYTES = Short.BYTES + Integer.BYTES;
 
-  /** About one absent key in 500 then passes the filter. */
-  private static final int ROWS_PER_PAIR = 8;
+  /** About one absent key in 800 then passes the filter. */
+  private static final int ROWS_PER_BLOCK = 16;
 
-  private static final int BITS_SET_PER_WORD = 4;
+  private static final int WORDS_PER_BLOCK = 4;
+  private static final int BITS_SET_PER_WORD = 2;
   private static final int BITS_TO_NAME_A_BIT = 6;
   private static final int PLACE_BITS = 16;
   private static final int OVERHEAD_BYTES = 128;
@@ -34,6 +35,8 @@ final class Bundle {
   private final int pages;
   private final long[] filter;
   private final long[] generations;
+  private final long firstGeneration;
+  private final long lastGeneration;
 
   /** The places in {@link #generations} of those that are not forgotten. */
   private final BitSet kept = new BitSet();
@@ -44,6 +47,8 @@ final class Bundle {
     this.pages = pages;
     this.filter = filter;
     this.generations = generations;
+    this.firstGeneration = generations[0];
+    this.lastGeneration = generations[generations.length - 1];
     kept.set(0, generations.length);
   }
 
@@ -58,18 +63,22 @@ final class Bundle {
         Longs.toArray(record.getGenerationsList()));
   }
 
-  /** Makes and stores a bundle, in which only the rows of these generations count. */
-  static Bundle pack(long number, RowBuffer buffer, Collection<Long> generations, Rows rows) {
+  /**
+   * Makes and stores a bundle of the buffer's rows from one up to, but not including, another. Only
+   * those of these generations count.
+   */
+  static Bundle pack(
+      long number, RowBuffer buffer, int from, int to, Collection<Long> generations, Rows rows) {
     long[] sorted = Longs.toArray(generations);
     Arrays.sort(sorted);
     Bundle bundle =
         new Bundle(
             number,
             IdHash.STORED_SEED,
-            1 + buffer.bytes() / PAGE_BYTES,
-            new long[2 * (1 + buffer.size() / ROWS_PER_PAIR)],
+            1 + buffer.bytes(from, to) / PAGE_BYTES,
+            new long[WORDS_PER_BLOCK * (1 + (to - from) / ROWS_PER_BLOCK)],
             sorted);
-    ByteBuffer[] pages = bundle.fill(buffer);
+    ByteBuffer[] pages = bundle.fill(buffer, from, to);
     for (int page = 0; page < pages.length; page++) {
       rows.set(Table.PAGES, Keys.page(number, page), pages[page].array());
     }
@@ -78,25 +87,26 @@ final class Bundle {
   }
 
   /** Puts the rows into the filter, and returns them as pages. */
-  private ByteBuffer[] fill(RowBuffer buffer) {
-    int[] pageOfRow = new int[buffer.size()];
+  private ByteBuffer[] fill(RowBuffer buffer, int from, int to) {
+    int[] pageOfRow = new int[to - from];
     int[] pageBytes = new int[pages];
-    for (int row = 0; row < pageOfRow.length; row++) {
-      int at = row;
+    for (int row = from; row < to; row++) {
+      int at = row - from;
       buffer.show(
           row,
           (data, start, keyBytes, valueBytes) -> {
             long hash = IdHash.of(seed, data, start, start + keyBytes);
-            filter[pair(hash)] |= bits(hash, 0);
-            filter[pair(hash) + 1] |= bits(hash, 1);
+            for (int word = 0; word < WORDS_PER_BLOCK; word++) {
+              filter[block(hash) + word] |= bits(hash, word);
+            }
             pageOfRow[at] = place(hash, pages);
             pageBytes[pageOfRow[at]] += ROW_HEADER_BYTES + keyBytes + valueBytes;
           });
     }
     ByteBuffer[] filled = new ByteBuffer[pages];
     Arrays.setAll(filled, page -> ByteBuffer.allocate(pageBytes[page]));
-    for (int row = 0; row < pageOfRow.length; row++) {
-      ByteBuffer page = filled[pageOfRow[row]];
+    for (int row = from; row < to; row++) {
+      ByteBuffer page = filled[pageOfRow[row - from]];
       buffer.show(
           row,
           (data, start, keyBytes, valueBytes) ->
@@ -118,18 +128,21 @@ final class Bundle {
     return number;
   }
 
+  long seed() {
+    return seed;
+  }
+
   /** Roughly the heap that it takes. */
   long bytes() {
     return OVERHEAD_BYTES + (long) Long.BYTES * (filter.length + generations.length);
   }
 
-  /** The latest row with this key, or null. */
-  byte @Nullable [] get(Database database, long generation, byte[] key) {
-    if (!keeps(generation)) {
-      return null;
-    }
-    long hash = IdHash.of(seed, key, 0, key.length);
-    if (((~filter[pair(hash)] & bits(hash, 0)) | (~filter[pair(hash) + 1] & bits(hash, 1))) != 0) {
+  /** The latest row with this key, or null. The hash is the key's under this bundle's seed. */
+  byte @Nullable [] get(Database database, long generation, byte[] key, long hash) {
+    if (generation < firstGeneration
+        || generation > lastGeneration
+        || !passes(hash)
+        || !keeps(generation)) {
       return null;
     }
     byte[] page = database.get(Table.PAGES, Keys.page(number, place(hash, pages)));
@@ -209,8 +222,17 @@ final class Bundle {
     }
   }
 
-  private int pair(long hash) {
-    return 2 * place(hash, filter.length / 2);
+  /** It has no branch for each word, so that the processor can fetch many filters at once. */
+  private boolean passes(long hash) {
+    long missing = 0;
+    for (int word = 0; word < WORDS_PER_BLOCK; word++) {
+      missing |= bits(hash, word) & ~filter[block(hash) + word];
+    }
+    return missing == 0;
+  }
+
+  private int block(long hash) {
+    return WORDS_PER_BLOCK * place(hash, filter.length / WORDS_PER_BLOCK);
   }
 
   private static int place(long hash, int places) {

@@ -29,6 +29,7 @@ final class FinishedRows {
 
   private final Database database;
   private final Rows rows;
+  private final long fullBytes;
   private final long budgetBytes;
   private final RowBuffer buffer = new RowBuffer();
   private final Set<Long> bufferedGenerations = new HashSet<>();
@@ -38,8 +39,14 @@ final class FinishedRows {
 
   private long lastNumber;
 
-  /** The budget is for the bundles' filters. */
-  FinishedRows(Database database, Rows rows, long budgetBytes) {
+  /**
+   * Makes it empty.
+   *
+   * @param fullBytes the size of rows that is worth a bundle
+   * @param budgetBytes the heap for the bundles' filters
+   */
+  FinishedRows(Database database, Rows rows, long fullBytes, long budgetBytes) {
+    this.fullBytes = fullBytes;
     this.database = database;
     this.rows = rows;
     this.budgetBytes = budgetBytes;
@@ -69,8 +76,14 @@ final class FinishedRows {
     if (buffered != null) {
       return buffer.value(buffered);
     }
+    long seed = IdHash.STORED_SEED;
+    long hash = IdHash.of(seed, key, 0, key.length);
     for (Bundle bundle : bundles) {
-      byte[] row = bundle.get(database, generation, key);
+      if (bundle.seed() != seed) {
+        seed = bundle.seed();
+        hash = IdHash.of(seed, key, 0, key.length);
+      }
+      byte[] row = bundle.get(database, generation, key, hash);
       if (row != null) {
         return row;
       }
@@ -93,20 +106,46 @@ final class FinishedRows {
 
   /** Roughly the size of the rows that RocksDB has not been given. */
   long bufferedBytes() {
-    return buffer.bytes() + (long) buffer.size() * RowBuffer.ROW_OVERHEAD_BYTES;
+    return bytesOf(0, buffer.size());
   }
 
-  /** Gives RocksDB the buffer as a new bundle, and unpacks the oldest if there are too many. */
+  private long bytesOf(int fromRow, int toRow) {
+    return buffer.bytes(fromRow, toRow) + (long) (toRow - fromRow) * RowBuffer.ROW_OVERHEAD_BYTES;
+  }
+
+  void writeIfFull() {
+    if (bufferedBytes() > fullBytes) {
+      write();
+    }
+  }
+
+  /**
+   * Gives RocksDB the buffer as a new bundle, or as several if it has grown during a checkpoint,
+   * and unpacks the oldest if there are too many.
+   */
   void write() {
-    if (!bufferedGenerations.isEmpty()) {
-      bundles.addFirst(Bundle.pack(++lastNumber, buffer, bufferedGenerations, rows));
+    for (int from = 0, to; from < buffer.size() && !bufferedGenerations.isEmpty(); from = to) {
+      to = endOfBundle(from);
+      bundles.addFirst(Bundle.pack(++lastNumber, buffer, from, to, bufferedGenerations, rows));
       rows.write();
+      for (int i = 0; i < MAX_UNPACKED_AT_ONCE && hasTooMany(); i++) {
+        unpackOldest();
+      }
     }
     buffer.clear();
     bufferedGenerations.clear();
-    for (int i = 0; i < MAX_UNPACKED_AT_ONCE && hasTooMany(); i++) {
-      unpackOldest();
+  }
+
+  /** A bundle also takes a rest that is too small for one of its own. */
+  private int endOfBundle(int from) {
+    if (bytesOf(from, buffer.size()) < 2 * fullBytes) {
+      return buffer.size();
     }
+    int to = from + 1;
+    while (bytesOf(from, to) < fullBytes) {
+      to++;
+    }
+    return to;
   }
 
   /** Leaves each written id with a row of its own, as is the same on every replica. */

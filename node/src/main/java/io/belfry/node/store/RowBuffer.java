@@ -68,9 +68,13 @@ final class RowBuffer {
     return count;
   }
 
-  /** The length of all keys and values. */
-  int bytes() {
-    return end;
+  /** The length of the keys and values from one row up to, but not including, another. */
+  int bytes(int from, int to) {
+    return startOf(to) - startOf(from);
+  }
+
+  private int startOf(int row) {
+    return row == count ? end : starts[row];
   }
 
   /** Shows one row. They are numbered from zero, in the order in which they came. */

@@ -29,6 +29,7 @@ public final class Store implements AutoCloseable {
 
   private final Database database;
   private final long cacheBytes;
+  private final long fullRowBytes;
   private final Rows rows;
   private final FinishedRows finishedRows;
   private final WriteCache changes;
@@ -50,6 +51,7 @@ public final class Store implements AutoCloseable {
   private Store(Database database, long cacheBytes) {
     this.database = database;
     this.cacheBytes = cacheBytes;
+    this.fullRowBytes = Math.min(cacheBytes / 32, MAX_HELD_ROW_BYTES / 8);
     byte[] saved = database.get(Table.CATALOG, Keys.counters());
     if (saved != null) {
       counters.mergeFrom(Database.parse(Counters.parser(), saved));
@@ -58,7 +60,7 @@ public final class Store implements AutoCloseable {
     IdFilter ids = new IdFilter(database, cacheBytes / 5, this::jobsOnDisk);
     rows = new Rows(database);
     changes = new WriteCache(database, clean, ids);
-    finishedRows = new FinishedRows(database, rows, cacheBytes / 16);
+    finishedRows = new FinishedRows(database, rows, fullRowBytes, cacheBytes / 16);
     queues = new QueueTable(database, rows, changes, finishedRows, counters);
     finishedRows.load(queues.after(""));
     jobs = new JobTable(database, rows, changes, clean, ids);
@@ -165,11 +167,8 @@ public final class Store implements AutoCloseable {
     }
     // The last eighth of the cache is for what arrives during a checkpoint.
     changes.writeIfDue(cacheBytes / 8 * 7);
-    long fullBytes = Math.min(cacheBytes / 32, MAX_HELD_ROW_BYTES / 8);
-    if (finishedRows.bufferedBytes() > fullBytes) {
-      finishedRows.write();
-    }
-    if (rows.bytes() > fullBytes) {
+    finishedRows.writeIfFull();
+    if (rows.bytes() > fullRowBytes) {
       rows.write();
     }
   }

@@ -87,7 +87,7 @@ final class Tuning implements AutoCloseable {
     BlockBasedTableConfig blocks =
         new BlockBasedTableConfig()
             .setBlockCache(cache)
-            .setBlockSize(table.oftenMissed() ? 4 << 10 : 16 << 10)
+            .setBlockSize(table.oftenMissed() || table == Table.PAGES ? 4 << 10 : 16 << 10)
             .setIndexType(IndexType.kTwoLevelIndexSearch)
             .setCacheIndexAndFilterBlocks(true)
             .setCacheIndexAndFilterBlocksWithHighPriority(true)

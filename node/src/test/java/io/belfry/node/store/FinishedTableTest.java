@@ -11,11 +11,14 @@ import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Notes;
 import io.belfry.node.model.Policy;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -95,7 +98,7 @@ class FinishedTableTest {
     store.finished().sweep(queue, 2 * HOUR_MS);
 
     // RocksDB first has to move the newest file down, in the background.
-    await().until(() -> count(snapshot(), Table.PAGES, KeyRange.ALL) == 0);
+    eventually().until(() -> count(snapshot(), Table.PAGES, KeyRange.ALL) == 0);
     reopen(full, LARGE_CACHE);
     assertFinds(queue("q", HOUR_MS), 20_000);
   }
@@ -113,7 +116,7 @@ class FinishedTableTest {
     Path last = snapshot();
     // A filter takes two bytes an id, and all of them a sixteenth of the cache.
     assertThat(100_000 - count(last, Table.FINISHED, KeyRange.ALL)).isBetween(1, cacheBytes / 32);
-    await().until(() -> count(snapshot(), Table.PAGES, KeyRange.ALL) < 400);
+    eventually().until(() -> count(snapshot(), Table.PAGES, KeyRange.ALL) < 400);
     assertFinds(queue, 100_000);
   }
 
@@ -129,6 +132,7 @@ class FinishedTableTest {
     }
 
     assertThat(count(snapshot(), Table.FINISHED, KeyRange.ALL)).isOne();
+    eventually().until(() -> count(snapshot(), Table.PAGES, KeyRange.ALL) == 0);
     assertFinds(slow, 1);
   }
 
@@ -153,7 +157,7 @@ class FinishedTableTest {
   void aMissingPageIsAnErrorAndNotAForgottenId() {
     try (Database database = Database.open(directory.resolve("rows"), null, 8 << 20)) {
       Rows rows = new Rows(database);
-      FinishedRows finished = new FinishedRows(database, rows, LARGE_CACHE);
+      FinishedRows finished = new FinishedRows(database, rows, LARGE_CACHE, LARGE_CACHE);
       finished.put(1, 2, "a", new byte[] {3});
       finished.write();
       rows.set(Table.PAGES, Keys.page(1, 0), null);
@@ -168,7 +172,7 @@ class FinishedTableTest {
   void fewAbsentIdsCostAPage() {
     try (Database database = Database.open(directory.resolve("rows"), null, 8 << 20)) {
       Rows rows = new Rows(database);
-      FinishedRows finished = new FinishedRows(database, rows, LARGE_CACHE);
+      FinishedRows finished = new FinishedRows(database, rows, LARGE_CACHE, LARGE_CACHE);
       IntStream.range(0, 20_000).forEach(i -> finished.put(1, 2, "job-" + i, new byte[] {3}));
       finished.write();
       // Each read of a page now fails, and so can be counted.
@@ -180,7 +184,39 @@ class FinishedTableTest {
               .filter(i -> catchThrowable(() -> finished.get(1, 2, "job-" + i)) != null)
               .count();
       System.out.println("Absent ids that cost a page, of 100,000: " + reads);
-      assertThat(reads).isBetween(1L, 500L);
+      assertThat(reads).isBetween(1L, 300L);
+    }
+  }
+
+  @Test
+  void aBufferThatGrewDuringACheckpointBecomesBundlesOfTheUsualSize() {
+    try (Database database = Database.open(directory.resolve("rows"), null, 8 << 20)) {
+      FinishedRows finished = new FinishedRows(database, new Rows(database), 10_000, LARGE_CACHE);
+      // With its key and overhead, each row counts for 100 bytes.
+      IntStream.range(0, 850).forEach(i -> finished.put(1, 2, "" + (100 + i % 800), row(i)));
+      finished.write();
+
+      assertThat(Keys.pageBundle(database.lastKey(Table.PAGES))).isEqualTo(8);
+      for (int i = 50; i < 850; i++) {
+        assertThat(finished.get(1, 2, "" + (100 + i % 800))).isEqualTo(row(i));
+      }
+    }
+  }
+
+  private static byte[] row(int number) {
+    return "%57d".formatted(number).getBytes(UTF_8);
+  }
+
+  /** The committed snapshot has too few finished ids to hold such a row. */
+  @Test
+  void theRowOfAnUnpackedIdIsPartOfTheFormat() {
+    try (Database database = Database.open(directory.resolve("rows"), null, 8 << 20)) {
+      Rows rows = new Rows(database);
+      byte[] key = HexFormat.of().parseHex("0000000000000001" + "0000000000000002" + "61");
+      rows.set(Table.FINISHED, key, row(3));
+      rows.write();
+
+      assertThat(new FinishedRows(database, rows, 1, 1).get(1, 2, "a")).isEqualTo(row(3));
     }
   }
 
@@ -206,6 +242,10 @@ class FinishedTableTest {
                 .limit(10))
         .isEmpty();
     assertThat(store.finished().find(queue, "job-" + count)).isNull();
+  }
+
+  private static ConditionFactory eventually() {
+    return await().pollInSameThread().atMost(Duration.ofMinutes(1));
   }
 
   private static FinishedRecord record(long fence, int errorLength) {
