@@ -147,7 +147,7 @@ final class Bundle {
     }
     byte[] page = database.get(Table.PAGES, Keys.page(number, place(hash, pages)));
     if (page == null) {
-      throw new StoreException("a page of bundle " + number + " is missing");
+      throw missingPage();
     }
     byte[][] found = new byte[1][];
     read(
@@ -181,8 +181,12 @@ final class Bundle {
           return ++pagesRead[0] < pages;
         });
     if (pagesRead[0] < pages) {
-      throw new StoreException("a page of bundle " + number + " is missing");
+      throw missingPage();
     }
+  }
+
+  private StoreException missingPage() {
+    return new StoreException("a page of bundle " + number + " is missing");
   }
 
   void remove(Rows rows) {
