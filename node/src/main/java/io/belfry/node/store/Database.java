@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.rocksdb.Checkpoint;
 import org.rocksdb.ColumnFamilyDescriptor;
 import org.rocksdb.ColumnFamilyHandle;
+import org.rocksdb.FlushOptions;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -41,6 +42,7 @@ final class Database implements AutoCloseable {
   private final RocksDB rocks;
   private final TableFiles files;
   private final List<ColumnFamilyHandle> families;
+  private final DrainWatch drains;
   private final WriteOptions withoutLog = new WriteOptions().setDisableWAL(true);
 
   /** Held while a gauge is read, so that the native objects outlive the reading. */
@@ -54,6 +56,7 @@ final class Database implements AutoCloseable {
     this.tuning = tuning;
     this.rocks = rocks;
     this.families = families;
+    this.drains = new DrainWatch(rocks, family(Table.IDS), DrainWatch.BEAT);
   }
 
   /** Empties the directory, and opens in it a copy of the checkpoint, or else a new database. */
@@ -84,6 +87,14 @@ final class Database implements AutoCloseable {
           }
         });
     write(batch);
+    // These are the newest jobs. A file that also had the tombstones of the oldest would span its
+    // whole table, and have all of it rewritten.
+    try (FlushOptions inBackground =
+        new FlushOptions().setWaitForFlush(false).setAllowWriteStall(true)) {
+      rocks.flush(inBackground, List.of(family(Table.TIMES), family(Table.BODIES)));
+    } catch (RocksDBException e) {
+      throw new StoreException("writing", e);
+    }
   }
 
   private static Database openTables(Path directory, @Nullable Path checkpoint, long budgetBytes) {
@@ -248,6 +259,7 @@ final class Database implements AutoCloseable {
     if (batch.bytes() == 0) {
       return;
     }
+    drains.count(batch.rows(Table.IDS));
     try (WriteBatch encoded = new WriteBatch(batch.drain(table -> family(table).getID()))) {
       rocks.write(withoutLog, encoded);
     } catch (RocksDBException e) {
@@ -301,6 +313,7 @@ final class Database implements AutoCloseable {
     synchronized (gaugeLock) {
       closed = true;
     }
+    drains.close();
     withoutLog.close();
     families.forEach(ColumnFamilyHandle::close);
     rocks.close();

@@ -2,14 +2,22 @@ package io.belfry.node.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.MoreFiles;
+import com.google.protobuf.ByteString;
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Policy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.rocksdb.Env;
+import org.rocksdb.OptionsUtil;
+import org.rocksdb.RocksDBException;
 
 class DatabaseTest {
   private static final long BUDGET_BYTES = 8 << 20;
@@ -62,9 +70,57 @@ class DatabaseTest {
     }
   }
 
+  @Test
+  void aDrainPausesMergesOfIdsAndItsEndResumesThem() {
+    Path state = directory.resolve("state");
+    try (Database database = Database.open(state, null, BUDGET_BYTES)) {
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(
+              () -> {
+                Batch removals = new Batch();
+                for (int id = 0; id < DrainWatch.MIN_SURPLUS; id++) {
+                  removals.set(Table.IDS, Keys.id(1, "id-" + id), null);
+                }
+                database.write(removals);
+                return pausesMerges(state);
+              });
+
+      await().atMost(Duration.ofSeconds(60)).until(() -> !pausesMerges(state));
+    }
+  }
+
+  private static boolean pausesMerges(Path state) throws IOException, RocksDBException {
+    Path options =
+        state.resolve(OptionsUtil.getLatestOptionsFileName(state.toString(), Env.getDefault()));
+    return Files.readString(options).contains("disable_auto_compactions=true");
+  }
+
+  @Test
+  void theOverlaysJobsGetFilesOfTheirOwn() {
+    Path checkpoint = directory.resolve("checkpoint");
+    try (Store store = Store.open(directory.resolve("first"), null, 64 << 20, BUDGET_BYTES)) {
+      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
+      JobRecord job = JobRecord.newBuilder().setId("a").setSerial(1).setPayloadBytes(1).build();
+      store.jobs().put(queue, null, job, ByteString.copyFromUtf8("x"), null);
+      store.checkpoint(checkpoint, Runnable::run).join();
+    }
+    Path state = directory.resolve("state");
+    try (Database database = Database.open(state, checkpoint, BUDGET_BYTES)) {
+      // One for the times, and one for the bodies.
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .untilAsserted(() -> assertThat(tables(state)).hasSize(tables(checkpoint).size() + 2));
+      assertThat(database.lastKey(Table.BODIES)).isNotNull();
+    }
+  }
+
+  private static List<Path> tables(Path parent) throws IOException {
+    return MoreFiles.listFiles(parent).stream().filter(TableFiles::isTableFile).toList();
+  }
+
   private static void flipABit(Path checkpoint) throws IOException {
-    Path table =
-        MoreFiles.listFiles(checkpoint).stream().filter(TableFiles::isTableFile).findAny().get();
+    Path table = tables(checkpoint).get(0);
     byte[] bytes = Files.readAllBytes(table);
     bytes[3] ^= 1;
     Files.write(table, bytes);
