@@ -87,8 +87,8 @@ final class Database implements AutoCloseable {
           }
         });
     write(batch);
-    // These are the newest jobs. A file that also had the tombstones of the oldest would span its
-    // whole table, and have all of it rewritten.
+    // These are mostly the newest jobs. A file that also had the tombstones of the oldest would
+    // span its whole table, and have all of it rewritten.
     try (FlushOptions inBackground =
         new FlushOptions().setWaitForFlush(false).setAllowWriteStall(true)) {
       rocks.flush(inBackground, List.of(family(Table.TIMES), family(Table.BODIES)));
@@ -191,6 +191,9 @@ final class Database implements AutoCloseable {
 
   /** Shows the visitor each row of a range, in order, until it returns false. */
   void scan(Table table, KeyRange range, Predicate<RocksIterator> visitor) {
+    if (table == Table.IDS) {
+      drains.scanned();
+    }
     try (Slice end = new Slice(range.end());
         ReadOptions options = new ReadOptions().setIterateUpperBound(end).setFillCache(false);
         RocksIterator rows = rocks.newIterator(family(table), options)) {
@@ -259,12 +262,16 @@ final class Database implements AutoCloseable {
     if (batch.bytes() == 0) {
       return;
     }
-    drains.count(batch.rows(Table.IDS));
     try (WriteBatch encoded = new WriteBatch(batch.drain(table -> family(table).getID()))) {
       rocks.write(withoutLog, encoded);
     } catch (RocksDBException e) {
       throw new StoreException("writing", e);
     }
+  }
+
+  /** Notes by how many rows a write made {@link Table#IDS} grow, or shrink. */
+  void idsGrew(int rows) {
+    drains.grew(rows);
   }
 
   /** Flushes, and links the files into a new directory, which still lacks its {@link Overlay}. */

@@ -17,8 +17,8 @@ import org.slf4j.LoggerFactory;
  * Puts off a table's early merges while it is being drained.
  *
  * <p>{@link Tuning} has each file of tombstones merged at once. Ids leave in no order, so each such
- * merge rewrites the whole table, and a drain would cost the square of its size. The merges that
- * RocksDB needs for its levels still run, which bounds the tombstones that a scan may meet.
+ * merge rewrites the whole table, and a drain would cost the square of its size. Merges still run
+ * whenever a level has too many files or bytes, which bounds the tombstones that wait.
  *
  * <p>RocksDB syncs a file when an option changes, so that is done on a thread of its own.
  */
@@ -27,8 +27,11 @@ final class DrainWatch implements AutoCloseable {
 
   static final Duration BEAT = Duration.ofSeconds(2);
 
-  /** It is a drain if removals outnumber the other changes by this many in a beat. */
-  static final int MIN_SURPLUS = 10_000;
+  /** A drain begins with a beat in which the table falls this far below its peak. */
+  static final int MIN_LOST_ROWS = 10_000;
+
+  /** It ends after this many others, so that it outlasts a snapshot or an election. */
+  static final int QUIET_BEATS = 3;
 
   private final RocksDB rocks;
   private final ColumnFamilyHandle family;
@@ -39,7 +42,9 @@ final class DrainWatch implements AutoCloseable {
           new ThreadFactoryBuilder().setNameFormat("belfry-drain").setDaemon(true).build(),
           new ThreadPoolExecutor.DiscardPolicy());
 
-  private long surplus;
+  private long lost;
+  private boolean scanned;
+  private int beatsLeft;
   private boolean watching;
 
   /** Only {@link #look} uses it. A change that fails may yet have taken effect. */
@@ -52,19 +57,24 @@ final class DrainWatch implements AutoCloseable {
     beats.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
-  /** Notes the table's rows in one write. */
-  synchronized void count(RowBuffer rows) {
-    int removals = rows.removals();
-    surplus = Math.max(0, surplus + removals - (rows.size() - removals));
-    if (!watching && surplus >= MIN_SURPLUS) {
-      surplus = 0;
+  /** Notes by how many rows a write made the table grow, or shrink. */
+  synchronized void grew(int rows) {
+    lost = Math.max(0, lost - rows);
+    if (!watching && lost >= MIN_LOST_ROWS) {
+      lost = 0;
+      scanned = false;
       lookAgain(true);
     }
   }
 
+  /** Notes a scan that cannot give up at tombstones, and so needs the early merges. */
+  synchronized void scanned() {
+    scanned = true;
+  }
+
   /** Ends a beat. */
   void look() {
-    boolean draining = takeSurplus() >= MIN_SURPLUS;
+    boolean draining = endBeat();
     try {
       boolean hold =
           draining
@@ -77,14 +87,20 @@ final class DrainWatch implements AutoCloseable {
       }
     } catch (RocksDBException e) {
       log.warn("RocksDB's merges could not be paused or resumed: {}", e.getMessage());
+    } finally {
+      lookAgain(draining || mayBeHeld);
     }
-    lookAgain(draining || mayBeHeld);
   }
 
-  private synchronized long takeSurplus() {
-    long taken = surplus;
-    surplus = 0;
-    return taken;
+  private synchronized boolean endBeat() {
+    if (scanned) {
+      beatsLeft = 0;
+    } else {
+      beatsLeft = lost >= MIN_LOST_ROWS ? QUIET_BEATS : Math.max(0, beatsLeft - 1);
+    }
+    lost = 0;
+    scanned = false;
+    return beatsLeft > 0;
   }
 
   private synchronized void lookAgain(boolean wanted) {

@@ -68,15 +68,6 @@ final class RowBuffer {
     return count;
   }
 
-  /** How many of its rows are removals. */
-  int removals() {
-    int removals = 0;
-    for (int row = 0; row < count; row++) {
-      removals += valueBytes[row] == REMOVED ? 1 : 0;
-    }
-    return removals;
-  }
-
   /** The length of the keys and values from one row up to, but not including, another. */
   int bytes(int from, int to) {
     return startOf(to) - startOf(from);

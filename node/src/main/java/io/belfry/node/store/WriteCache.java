@@ -46,6 +46,7 @@ final class WriteCache {
   private final List<Long> finished = new ArrayList<>();
 
   private long indexed;
+  private int jobsGainedInBatch;
   private long nowMs;
 
   WriteCache(Database database, RecordCache clean, IdFilter ids) {
@@ -173,7 +174,13 @@ final class WriteCache {
       stage(slots.oldest());
       slots.dropOldest();
     }
+    writeBatch();
+  }
+
+  private void writeBatch() {
     database.write(batch);
+    database.idsGrew(jobsGainedInBatch);
+    jobsGainedInBatch = 0;
   }
 
   /** Whether the oldest change has waited long enough. */
@@ -192,15 +199,17 @@ final class WriteCache {
     forget(queue, change.id(), queue.slots.locate(slots, new HashedId(change.id())));
     if (change.onDisk() != null) {
       queue.jobsOnDisk--;
+      jobsGainedInBatch--;
     }
     if (change.job() != null) {
       queue.jobsOnDisk++;
+      jobsGainedInBatch++;
       if (change.onDisk() == null) {
         ids.add(Keys.id(change.queue(), change.id()));
       }
     }
     if (batch.isFull()) {
-      database.write(batch);
+      writeBatch();
     }
   }
 

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.rocksdb.Env;
@@ -73,20 +74,38 @@ class DatabaseTest {
   @Test
   void aDrainPausesMergesOfIdsAndItsEndResumesThem() {
     Path state = directory.resolve("state");
-    try (Database database = Database.open(state, null, BUDGET_BYTES)) {
+    try (Store store = Store.open(state, null, 1 << 20, BUDGET_BYTES)) {
+      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
+      // A pause of the machine can make one drain too slow to count.
       await()
           .atMost(Duration.ofSeconds(60))
+          .pollDelay(Duration.ZERO)
+          .pollInterval(DrainWatch.BEAT)
           .until(
               () -> {
-                Batch removals = new Batch();
-                for (int id = 0; id < DrainWatch.MIN_SURPLUS; id++) {
-                  removals.set(Table.IDS, Keys.id(1, "id-" + id), null);
+                if (pausesMerges(state)) {
+                  return true;
                 }
-                database.write(removals);
-                return pausesMerges(state);
+                fillAndDrain(store, queue);
+                return false;
               });
 
       await().atMost(Duration.ofSeconds(60)).until(() -> !pausesMerges(state));
+    }
+  }
+
+  private static void fillAndDrain(Store store, StoredQueue queue) {
+    List<JobRecord> jobs =
+        IntStream.range(0, 5 * DrainWatch.MIN_LOST_ROWS)
+            .mapToObj(i -> JobRecord.newBuilder().setId("id-" + i).setSerial(i).build())
+            .toList();
+    for (JobRecord job : jobs) {
+      store.makeRoom();
+      store.jobs().put(queue, null, job, null, null);
+    }
+    for (JobRecord job : jobs) {
+      store.makeRoom();
+      store.jobs().remove(queue, job);
     }
   }
 

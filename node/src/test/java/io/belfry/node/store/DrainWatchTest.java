@@ -49,6 +49,9 @@ class DrainWatchTest {
       write(share, new byte[] {1});
     }
     rocks.compactRange();
+    // The first of these starts a beat, and the second is just enough for a drain.
+    watch.grew(-DrainWatch.MIN_LOST_ROWS);
+    watch.grew(-DrainWatch.MIN_LOST_ROWS);
   }
 
   @AfterEach
@@ -60,56 +63,64 @@ class DrainWatchTest {
   }
 
   @Test
-  void tombstonesWaitWhileTheDrainLastsAndGoOnceItEnds() throws RocksDBException {
+  void tombstonesWaitThroughALullAndGoOnceTheDrainEnds() throws RocksDBException {
+    watch.look();
     remove(0);
-    awaitTombstones(0);
-
     watch.look();
     remove(1);
     watch.look();
-    remove(2);
-    watch.look();
+    for (int beat = 1; beat < DrainWatch.QUIET_BEATS; beat++) {
+      watch.look();
+    }
     assertTombstonesStay(2 * ROWS_PER_FILE);
 
     watch.look();
-    awaitTombstones(0);
+    awaitNoTombstones();
   }
 
   @Test
   void theMergesThatRocksDbNeedsRunDuringTheDrain() throws RocksDBException {
-    remove(0);
-    awaitTombstones(0);
-    for (int share = 1; share <= 7; share++) {
+    for (int share = 0; share < 7; share++) {
       watch.look();
       remove(share);
     }
     watch.look();
     assertTombstonesStay(7 * ROWS_PER_FILE);
 
-    remove(8);
+    remove(7);
     watch.look();
-    awaitTombstones(0);
+    awaitNoTombstones();
 
-    countOnly(DrainWatch.MIN_SURPLUS, 0);
     watch.look();
-    remove(9);
+    remove(8);
     assertTombstonesStay(ROWS_PER_FILE);
   }
 
   @Test
-  void aTableThatGainsWhatItLosesIsNotHeld() throws RocksDBException {
-    countOnly(5 * DrainWatch.MIN_SURPLUS, 4 * DrainWatch.MIN_SURPLUS + 1);
+  void aScanEndsThePause() throws RocksDBException {
+    watch.look();
+    remove(0);
+    assertTombstonesStay(ROWS_PER_FILE);
+
+    watch.scanned();
+    watch.look();
+
+    awaitNoTombstones();
+  }
+
+  @Test
+  void aTableThatRegainsWhatItLostIsNotHeld() throws RocksDBException {
+    watch.grew(1);
     watch.look();
 
     remove(0);
 
-    awaitTombstones(0);
+    awaitNoTombstones();
   }
 
   private void remove(int share) throws RocksDBException {
     write(share, null);
-    // The write that shows a drain only starts the first beat.
-    countOnly(DrainWatch.MIN_SURPLUS, 0);
+    watch.grew(-ROWS_PER_FILE);
   }
 
   /** Each share is spread over the whole table. */
@@ -118,7 +129,6 @@ class DrainWatchTest {
     for (int row = 0; row < ROWS_PER_FILE; row++) {
       batch.set(Table.IDS, Keys.id(1, row + "-" + share), value);
     }
-    watch.count(batch.rows(Table.IDS));
     try (WriteBatch encoded = new WriteBatch(batch.drain(table -> ids.getID()));
         WriteOptions options = new WriteOptions().setDisableWAL(true);
         FlushOptions waiting = new FlushOptions()) {
@@ -127,16 +137,8 @@ class DrainWatchTest {
     }
   }
 
-  private void countOnly(int removals, int others) {
-    RowBuffer rows = new RowBuffer();
-    for (int row = 0; row < removals + others; row++) {
-      rows.add(Keys.id(1, "id"), row < removals ? null : new byte[0]);
-    }
-    watch.count(rows);
-  }
-
-  private void awaitTombstones(long count) {
-    patiently().untilAsserted(() -> assertThat(tombstones()).isEqualTo(count));
+  private void awaitNoTombstones() {
+    patiently().untilAsserted(() -> assertThat(tombstones()).isZero());
   }
 
   private void assertTombstonesStay(long count) {
