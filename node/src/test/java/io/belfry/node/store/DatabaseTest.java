@@ -76,22 +76,48 @@ class DatabaseTest {
     Path state = directory.resolve("state");
     try (Store store = Store.open(state, null, 1 << 20, BUDGET_BYTES)) {
       StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
-      // A pause of the machine can make one drain too slow to count.
-      await()
-          .atMost(Duration.ofSeconds(60))
-          .pollDelay(Duration.ZERO)
-          .pollInterval(DrainWatch.BEAT)
-          .until(
-              () -> {
-                if (pausesMerges(state)) {
-                  return true;
-                }
-                fillAndDrain(store, queue);
-                return false;
-              });
+      drainUntilPaused(store, queue, state);
 
       await().atMost(Duration.ofSeconds(60)).until(() -> !pausesMerges(state));
     }
+  }
+
+  @Test
+  void aScanByIdResumesMergesThoughTheDrainGoesOn() {
+    Path state = directory.resolve("state");
+    // With this much memory no level fills up, which would resume them too.
+    try (Store store = Store.open(state, null, 1 << 20, 1 << 30)) {
+      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
+      store.jobs().put(queue, null, JobRecord.newBuilder().setId("stays").build(), null, null);
+      drainUntilPaused(store, queue, state);
+
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .pollDelay(Duration.ZERO)
+          .pollInterval(DrainWatch.BEAT.dividedBy(2))
+          .until(
+              () -> {
+                fillAndDrain(store, queue);
+                assertThat(store.jobs().inIdOrder(queue, "", "", 2)).hasSize(1);
+                return !pausesMerges(state);
+              });
+    }
+  }
+
+  /** A pause of the machine can make one drain too slow to count. */
+  private static void drainUntilPaused(Store store, StoredQueue queue, Path state) {
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .pollDelay(Duration.ZERO)
+        .pollInterval(DrainWatch.BEAT)
+        .until(
+            () -> {
+              if (pausesMerges(state)) {
+                return true;
+              }
+              fillAndDrain(store, queue);
+              return false;
+            });
   }
 
   private static void fillAndDrain(Store store, StoredQueue queue) {
