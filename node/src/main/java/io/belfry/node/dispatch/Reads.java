@@ -7,6 +7,7 @@ import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.Limits;
 import io.belfry.node.model.TimeKey;
+import io.belfry.node.store.JobScans.Page;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import io.belfry.v1.Job;
@@ -47,8 +48,11 @@ final class Reads {
     boolean byId = anyState || !query.idPrefix().isEmpty();
     // Where the state filters rows out, it is worth looking at more than a page of them.
     int limit = byId && !anyState ? Limits.MAX_BATCH : query.pageSize();
-    List<JobRecord> rows =
-        byId ? inIdOrder(queue, query, limit + 1) : inTimeOrder(queue, query, limit + 1);
+    Page page =
+        byId
+            ? inIdOrder(queue, query, limit + 1)
+            : new Page(inTimeOrder(queue, query, limit + 1), /* cutShort= */ false);
+    List<JobRecord> rows = page.jobs();
     List<Job> jobs = new ArrayList<>();
     long bytes = 0;
     int seen = 0;
@@ -62,7 +66,8 @@ final class Reads {
         bytes += job.getSerializedSize() + HEADER_HEAP_BYTES * job.getHeadersCount();
       }
     }
-    return new JobPage(jobs, seen == rows.size() ? null : cursor(rows.get(seen - 1)));
+    boolean isLast = seen == rows.size() && !page.cutShort();
+    return new JobPage(jobs, isLast ? null : cursor(rows.get(seen - 1)));
   }
 
   Optional<Queue> queue(String name) {
@@ -87,9 +92,9 @@ final class Reads {
         : Views.queue(queue, window.ready(), window.lagMs());
   }
 
-  private List<JobRecord> inIdOrder(StoredQueue queue, JobQuery query, int limit) {
+  private Page inIdOrder(StoredQueue queue, JobQuery query, int limit) {
     String fromId = query.after() == null ? "" : query.after().id() + '\0';
-    return store.jobs().inIdOrder(queue, query.idPrefix(), fromId, limit);
+    return store.scans().pageInIdOrder(queue, query.idPrefix(), fromId, limit);
   }
 
   private List<JobRecord> inTimeOrder(StoredQueue queue, JobQuery query, int limit) {
@@ -109,7 +114,7 @@ final class Reads {
       from = present;
     }
     TimeKey until = query.state() == JobState.JOB_STATE_READY ? present : TimeKey.LAST;
-    return store.jobs().inTimeOrder(queue, lane, from, until, limit);
+    return store.scans().inTimeOrder(queue, lane, from, until, limit);
   }
 
   private static JobPage.Cursor cursor(JobRecord job) {

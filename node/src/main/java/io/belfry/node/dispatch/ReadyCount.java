@@ -57,7 +57,7 @@ final class ReadyCount {
     TimeKey present = TimeKey.at(nowMs + 1);
     int limit = owner.maxPageSize();
     List<JobRecord> page =
-        owner.jobs().inTimeOrder(window.queue, window.lane, cursor, present, limit);
+        owner.scans().inTimeOrder(window.queue, window.lane, cursor, present, limit);
     boolean more = page.size() == limit;
     beforeCursor += page.size();
     cursor = more ? TimeKey.of(page.get(limit - 1)).next() : present;

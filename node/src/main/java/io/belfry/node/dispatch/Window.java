@@ -239,7 +239,7 @@ final class Window {
   private int load(int maxWeight) {
     long untilMs = LongMath.saturatedAdd(owner.nowMs(), reachMs);
     List<JobRecord> page =
-        owner.jobs().inTimeOrder(queue, lane, edge, TimeKey.at(untilMs), maxWeight + 1);
+        owner.scans().inTimeOrder(queue, lane, edge, TimeKey.at(untilMs), maxWeight + 1);
     edge = TimeKey.at(untilMs);
     reachMs = page.isEmpty() ? LongMath.saturatedMultiply(reachMs, 16) : HORIZON_MS;
     long loaded = 0;

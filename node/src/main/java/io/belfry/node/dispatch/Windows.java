@@ -3,6 +3,7 @@ package io.belfry.node.dispatch;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
+import io.belfry.node.store.JobScans;
 import io.belfry.node.store.JobTable;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
@@ -147,6 +148,10 @@ final class Windows {
 
   JobTable jobs() {
     return store.jobs();
+  }
+
+  JobScans scans() {
+    return store.scans();
   }
 
   int maxPageSize() {

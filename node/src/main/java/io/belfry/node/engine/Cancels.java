@@ -31,7 +31,7 @@ final class Cancels {
     if (queue != null && !command.getIdPrefix().isEmpty()) {
       // The one extra job tells whether the caller has to come back.
       List<JobRecord> found =
-          store.jobs().inIdOrder(queue, command.getIdPrefix(), "", Limits.MAX_BATCH + 1);
+          store.scans().inIdOrder(queue, command.getIdPrefix(), "", Limits.MAX_BATCH + 1);
       response.setMore(found.size() > Limits.MAX_BATCH);
       for (JobRecord job : found.subList(0, Math.min(found.size(), Limits.MAX_BATCH))) {
         ledger.finish(queue, job, /* cancelled= */ true, time);

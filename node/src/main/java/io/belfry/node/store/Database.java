@@ -33,8 +33,6 @@ import org.rocksdb.WriteOptions;
  * may take a checkpoint. Any may read a gauge.
  */
 final class Database implements AutoCloseable {
-  private static final long SKIM_TOMBSTONES = 20_000;
-
   /** A read pins a block for each of its keys, beyond the cache's budget. */
   private static final int KEYS_PER_READ = 64;
 
@@ -208,18 +206,21 @@ final class Database implements AutoCloseable {
   }
 
   /**
-   * Shows some keys from one on, and gives up at a long run of tombstones. Returns where to go on,
-   * or null at the end of the table.
+   * Shows some keys from one on, and gives up after many tombstones. Returns where to go on, or
+   * null at the end of the table.
    */
   byte @Nullable [] skimKeys(Table table, byte[] from, int limit, Consumer<byte[]> visitor) {
     byte[] next = from;
-    try (ReadOptions options =
-            new ReadOptions().setFillCache(false).setMaxSkippableInternalKeys(SKIM_TOMBSTONES);
+    try (TombstoneBudget budget = tombstoneBudget();
+        ReadOptions options =
+            new ReadOptions()
+                .setFillCache(false)
+                .setMaxSkippableInternalKeys(TombstoneBudget.TOMBSTONES);
         RocksIterator rows = rocks.newIterator(family(table), options)) {
       rows.seek(from);
       for (int count = 0; rows.isValid(); count++, rows.next()) {
         next = rows.key();
-        if (count == limit) {
+        if (count == limit || budget.isSpent()) {
           return next;
         }
         visitor.accept(next);
@@ -232,6 +233,10 @@ final class Database implements AutoCloseable {
       }
       throw new StoreException("scanning", e);
     }
+  }
+
+  TombstoneBudget tombstoneBudget() {
+    return new TombstoneBudget(rocks);
   }
 
   byte @Nullable [] lastKey(Table table) {

@@ -87,9 +87,10 @@ final class IdFilter {
     }
     byte[] from = cursor;
     if (from != null) {
+      long keysBefore = keys;
       cursor = null;
       cursor = database.skimKeys(Table.IDS, from, KEYS_PER_STEP, this::add);
-      if (Arrays.equals(cursor, from)) {
+      if (cursor != null && keys - keysBefore < KEYS_PER_STEP) {
         missesToStep = MISSES_AFTER_TOMBSTONES;
       }
     }

@@ -1,31 +1,22 @@
 package io.belfry.node.store;
 
 import com.google.common.collect.Lists;
-import com.google.common.collect.Ordering;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
 import io.belfry.node.model.JobRecord;
-import io.belfry.node.model.Lane;
 import io.belfry.node.model.Notes;
-import io.belfry.node.model.TimeKey;
+import io.belfry.node.store.JobScans.PrefixStart;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The unfinished jobs, by id and in time order, with their payloads, notes and parts. */
+/**
+ * The unfinished jobs, by id, with their payloads, notes and parts. {@link JobScans} lists them.
+ */
 public final class JobTable {
   private static final int MAX_PARTS_REMOVED_SINGLY = 16;
   private static final int MIN_PREFETCH = 8;
-  private static final Comparator<JobRecord> BY_TIME = Comparator.comparing(TimeKey::of);
-  private static final Comparator<JobRecord> BY_ID =
-      Comparator.comparing(JobRecord::getId, Keys::compareNames);
-
-  /** No job with this prefix comes before this id, so a scan can skip the tombstones there. */
-  record PrefixStart(String prefix, String id) {}
 
   private final Database database;
   private final Rows rows;
@@ -156,19 +147,6 @@ public final class JobTable {
     rows.set(Table.BODIES, key, payload.toByteArray());
   }
 
-  /** The first jobs of a lane from one place up to, but not including, another. */
-  public List<JobRecord> inTimeOrder(
-      StoredQueue queue, Lane lane, TimeKey from, TimeKey until, int limit) {
-    if (!from.isBefore(until) || queue.count(lane) == 0) {
-      return List.of();
-    }
-    KeyRange range =
-        new KeyRange(Keys.time(queue.number(), lane, from), Keys.time(queue.number(), lane, until));
-    List<JobRecord> found = scan(queue, Table.TIMES, range, limit);
-    TimeKey end = found.size() == limit ? TimeKey.of(found.get(limit - 1)) : until;
-    return merge(found, queue.slots.first(lane, from, end, limit), id -> true, BY_TIME, limit);
-  }
-
   /** Keeps at hand a job, as it is now, that will be asked for soon. False if it is at hand. */
   public boolean expect(StoredQueue queue, JobRecord job) {
     boolean onlyOnDisk = queue.jobsOnDisk > 0 && changes.find(queue, job.getId()) == Arena.NONE;
@@ -176,80 +154,6 @@ public final class JobTable {
       clean.put(queue, job);
     }
     return onlyOnDisk;
-  }
-
-  /** The first jobs, in id order, whose ids have a prefix and are not before {@code fromId}. */
-  public List<JobRecord> inIdOrder(StoredQueue queue, String prefix, String fromId, int limit) {
-    PrefixStart known = queue.prefixStart;
-    String first = known != null && known.prefix().equals(prefix) ? known.id() : prefix;
-    boolean fromFirst = Keys.compareNames(fromId, first) <= 0;
-    String start = fromFirst ? first : fromId;
-    if (!start.startsWith(prefix)) {
-      return List.of();
-    }
-    KeyRange range =
-        new KeyRange(
-            Keys.id(queue.number(), start),
-            KeyRange.withPrefix(Keys.id(queue.number(), prefix)).end());
-    List<JobRecord> written = scan(queue, Table.IDS, range, limit);
-    String last = written.size() == limit ? written.get(limit - 1).getId() : null;
-    List<JobRecord> found =
-        merge(
-            written,
-            queue.idOrder.withPrefix(changes.slots, queue.slots, prefix),
-            id ->
-                Keys.compareNames(id, start) >= 0
-                    && (last == null || Keys.compareNames(id, last) < 0),
-            BY_ID,
-            limit);
-    if (fromFirst && found.size() == limit) {
-      queue.prefixStart = new PrefixStart(prefix, found.get(0).getId());
-    }
-    return found;
-  }
-
-  /** The first jobs of a range whose rows are right. The cache bounds how many it passes over. */
-  private List<JobRecord> scan(StoredQueue queue, Table table, KeyRange range, int limit) {
-    List<JobRecord> found = new ArrayList<>();
-    if (queue.jobsOnDisk > 0) {
-      database.scan(
-          table,
-          range,
-          row -> {
-            JobRecord job = Database.parse(JobRecord.parser(), row.value());
-            if (changes.find(queue, job.getId()) == Arena.NONE) {
-              found.add(job);
-            }
-            return found.size() < limit;
-          });
-    }
-    return found;
-  }
-
-  /** Adds the wanted jobs of some slots to those that a scan found, and keeps the first. */
-  private List<JobRecord> merge(
-      List<JobRecord> found,
-      long[] slots,
-      Predicate<String> isWanted,
-      Comparator<JobRecord> order,
-      int limit) {
-    int scanned = found.size();
-    // Jobs mostly come due in the order they came, so this leaves the second sort little to do.
-    Arrays.sort(slots);
-    for (long slot : slots) {
-      String id = changes.slots.id(slot);
-      JobRecord job = isWanted.test(id) ? changes.slots.job(slot, id) : null;
-      if (job != null) {
-        found.add(job);
-      }
-    }
-    if (found.size() > 2L * limit) {
-      return Ordering.from(order).leastOf(found, limit);
-    }
-    if (found.size() > scanned) {
-      found.sort(order);
-    }
-    return found.size() > limit ? found.subList(0, limit) : found;
   }
 
   private byte[] body(StoredQueue queue, JobRecord job, int slot) {

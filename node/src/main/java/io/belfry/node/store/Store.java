@@ -36,6 +36,7 @@ public final class Store implements AutoCloseable {
   private final Counters.Builder counters = Counters.newBuilder();
   private final QueueTable queues;
   private final JobTable jobs;
+  private final JobScans scans;
   private final FinishedTable finished;
   private final RequestTable requests;
 
@@ -64,6 +65,7 @@ public final class Store implements AutoCloseable {
     queues = new QueueTable(database, rows, changes, finishedRows, counters);
     finishedRows.load(queues.after(""));
     jobs = new JobTable(database, rows, changes, clean, ids);
+    scans = new JobScans(database, changes);
     finished = new FinishedTable(finishedRows, counters);
     requests = new RequestTable(rows, counters);
   }
@@ -90,6 +92,10 @@ public final class Store implements AutoCloseable {
 
   public JobTable jobs() {
     return jobs;
+  }
+
+  public JobScans scans() {
+    return scans;
   }
 
   public FinishedTable finished() {

@@ -30,7 +30,7 @@ public final class StoredQueue {
   /** The record that the database holds. */
   @Nullable QueueRecord saved;
 
-  JobTable.@Nullable PrefixStart prefixStart;
+  JobScans.@Nullable PrefixStart prefixStart;
 
   StoredQueue(String name, QueueRecord record) {
     this.name = name;

@@ -12,13 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.rocksdb.Env;
-import org.rocksdb.OptionsUtil;
-import org.rocksdb.RocksDBException;
 
 class DatabaseTest {
   private static final long BUDGET_BYTES = 8 << 20;
@@ -72,73 +69,23 @@ class DatabaseTest {
   }
 
   @Test
-  void aDrainPausesMergesOfIdsAndItsEndResumesThem() {
-    Path state = directory.resolve("state");
-    try (Store store = Store.open(state, null, 1 << 20, BUDGET_BYTES)) {
-      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
-      drainUntilPaused(store, queue, state);
+  void aSkimStopsEarlyWhereTombstonesLieBetweenItsKeys() {
+    try (Database database = Database.open(directory.resolve("state"), null, 256 << 20)) {
+      Batch batch = new Batch();
+      for (int i = 0; i < 300_000; i++) {
+        batch.set(Table.IDS, Keys.id(1, "id-" + (1_000_000 + i)), i % 1_000 == 0 ? KEY : null);
+      }
+      database.write(batch);
 
-      await().atMost(Duration.ofSeconds(60)).until(() -> !pausesMerges(state));
+      List<byte[]> seen = new ArrayList<>();
+      byte[] next = database.skimKeys(Table.IDS, KeyRange.ALL.start(), 1_000, seen::add);
+      assertThat(seen).hasSizeBetween(20, 22);
+
+      while (next != null) {
+        next = database.skimKeys(Table.IDS, next, 1_000, seen::add);
+      }
+      assertThat(seen).hasSize(300);
     }
-  }
-
-  @Test
-  void aScanByIdResumesMergesThoughTheDrainGoesOn() {
-    Path state = directory.resolve("state");
-    // With this much memory no level fills up, which would resume them too.
-    try (Store store = Store.open(state, null, 1 << 20, 1 << 30)) {
-      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
-      store.jobs().put(queue, null, JobRecord.newBuilder().setId("stays").build(), null, null);
-      drainUntilPaused(store, queue, state);
-
-      await()
-          .atMost(Duration.ofSeconds(60))
-          .pollDelay(Duration.ZERO)
-          .pollInterval(DrainWatch.BEAT.dividedBy(2))
-          .until(
-              () -> {
-                fillAndDrain(store, queue);
-                assertThat(store.jobs().inIdOrder(queue, "", "", 2)).hasSize(1);
-                return !pausesMerges(state);
-              });
-    }
-  }
-
-  /** A pause of the machine can make one drain too slow to count. */
-  private static void drainUntilPaused(Store store, StoredQueue queue, Path state) {
-    await()
-        .atMost(Duration.ofSeconds(60))
-        .pollDelay(Duration.ZERO)
-        .pollInterval(DrainWatch.BEAT)
-        .until(
-            () -> {
-              if (pausesMerges(state)) {
-                return true;
-              }
-              fillAndDrain(store, queue);
-              return false;
-            });
-  }
-
-  private static void fillAndDrain(Store store, StoredQueue queue) {
-    List<JobRecord> jobs =
-        IntStream.range(0, 5 * DrainWatch.MIN_LOST_ROWS)
-            .mapToObj(i -> JobRecord.newBuilder().setId("id-" + i).setSerial(i).build())
-            .toList();
-    for (JobRecord job : jobs) {
-      store.makeRoom();
-      store.jobs().put(queue, null, job, null, null);
-    }
-    for (JobRecord job : jobs) {
-      store.makeRoom();
-      store.jobs().remove(queue, job);
-    }
-  }
-
-  private static boolean pausesMerges(Path state) throws IOException, RocksDBException {
-    Path options =
-        state.resolve(OptionsUtil.getLatestOptionsFileName(state.toString(), Env.getDefault()));
-    return Files.readString(options).contains("disable_auto_compactions=true");
   }
 
   @Test

@@ -66,6 +66,18 @@ class IdFilterTest {
     assertThat(found("z-", 100)).isEqualTo(100);
   }
 
+  @Test
+  void itRestsOnceAStepHasPassedManyTombstones() {
+    for (int run = 0; run < 40; run++) {
+      write("a-" + run + "-", 1_000, null, false);
+      write("a-" + run + "-kept", 1, ROW, false);
+    }
+
+    found("absent-", 2_000);
+
+    assertThat(lookUpsOfAThousand()).isEqualTo(1_000);
+  }
+
   /** Rows that the filter was not told of are found only where it asks RocksDB. */
   private long lookUpsOfAThousand() {
     write("unannounced-", 1_000, ROW, false);

@@ -29,7 +29,7 @@ class IdOrderTest {
         }
         if (step % 2_000 < 1_000 || step % 500 == 0) {
           String prefix = Integer.toString(random.nextInt(40));
-          assertThat(store.jobs().inIdOrder(queue, prefix, "", 5).stream().map(JobRecord::getId))
+          assertThat(store.scans().inIdOrder(queue, prefix, "", 5).stream().map(JobRecord::getId))
               .isEqualTo(ids.stream().filter(it -> it.startsWith(prefix)).limit(5).toList());
         }
       }

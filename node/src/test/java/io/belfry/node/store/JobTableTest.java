@@ -140,7 +140,7 @@ class JobTableTest {
 
       for (; !left.isEmpty(); left = left.subList(Math.min(limit, left.size()), left.size())) {
         TimeKey from = TimeKey.of(left.get(0));
-        assertThat(store.jobs().inTimeOrder(queue, Lane.LANE_WAITING, from, TimeKey.LAST, limit))
+        assertThat(store.scans().inTimeOrder(queue, Lane.LANE_WAITING, from, TimeKey.LAST, limit))
             .isEqualTo(left.subList(0, Math.min(limit, left.size())));
       }
     }
@@ -215,7 +215,7 @@ class JobTableTest {
     StoredQueue queue = store.queues().find("q");
     JobTable table = store.jobs();
     Map<String, Job> found = new HashMap<>();
-    List<JobRecord> records = table.inIdOrder(queue, "j", "", 10_000);
+    List<JobRecord> records = store.scans().inIdOrder(queue, "j", "", 10_000);
     Iterator<ByteString> payloads = table.payloads(queue, records).iterator();
     for (JobRecord job : records) {
       found.put(job.getId(), new Job(job, payloads.next(), table.notes(queue, job)));
@@ -225,7 +225,7 @@ class JobTableTest {
       Lane lane = Lane.forNumber(random.nextInt(3));
       TimeKey from = TimeKey.at(random.nextInt(150) - 100);
       TimeKey until = TimeKey.at(50 + random.nextInt(150));
-      assertThat(table.inTimeOrder(queue, lane, from, until, limit))
+      assertThat(store.scans().inTimeOrder(queue, lane, from, until, limit))
           .isEqualTo(
               expected.values().stream()
                   .map(Job::record)

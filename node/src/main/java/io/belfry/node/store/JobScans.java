@@ -1,0 +1,145 @@
+package io.belfry.node.store;
+
+import com.google.common.collect.Ordering;
+import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
+import io.belfry.node.model.TimeKey;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+
+/** Lists the unfinished jobs in time or id order, from their rows and the write cache together. */
+public final class JobScans {
+  private static final Comparator<JobRecord> BY_TIME = Comparator.comparing(TimeKey::of);
+  private static final Comparator<JobRecord> BY_ID =
+      Comparator.comparing(JobRecord::getId, Keys::compareNames);
+
+  /** No job with this prefix comes before this id, so a scan can skip the tombstones there. */
+  record PrefixStart(String prefix, String id) {}
+
+  /**
+   * The first jobs of a listing.
+   *
+   * @param cutShort more may follow, though these are fewer than were asked for; then they are at
+   *     least one
+   */
+  public record Page(List<JobRecord> jobs, boolean cutShort) {}
+
+  private final Database database;
+  private final WriteCache changes;
+
+  JobScans(Database database, WriteCache changes) {
+    this.database = database;
+    this.changes = changes;
+  }
+
+  /** The first jobs of a lane from one place up to, but not including, another. */
+  public List<JobRecord> inTimeOrder(
+      StoredQueue queue, Lane lane, TimeKey from, TimeKey until, int limit) {
+    if (!from.isBefore(until) || queue.count(lane) == 0) {
+      return List.of();
+    }
+    KeyRange range =
+        new KeyRange(Keys.time(queue.number(), lane, from), Keys.time(queue.number(), lane, until));
+    List<JobRecord> found = scan(queue, Table.TIMES, range, limit, () -> false).jobs();
+    TimeKey end = found.size() == limit ? TimeKey.of(found.get(limit - 1)) : until;
+    return merge(found, queue.slots.first(lane, from, end, limit), id -> true, BY_TIME, limit);
+  }
+
+  /** The first jobs, in id order, whose ids have a prefix and are not before {@code fromId}. */
+  public List<JobRecord> inIdOrder(StoredQueue queue, String prefix, String fromId, int limit) {
+    return inIdOrder(queue, prefix, fromId, limit, () -> false).jobs();
+  }
+
+  /**
+   * The same, but it stops early among many tombstones. Replicas differ in those, so it is not for
+   * the engine.
+   */
+  public Page pageInIdOrder(StoredQueue queue, String prefix, String fromId, int limit) {
+    try (TombstoneBudget budget = database.tombstoneBudget()) {
+      return inIdOrder(queue, prefix, fromId, limit, budget::isSpent);
+    }
+  }
+
+  private Page inIdOrder(
+      StoredQueue queue, String prefix, String fromId, int limit, BooleanSupplier shouldStop) {
+    PrefixStart known = queue.prefixStart;
+    String first = known != null && known.prefix().equals(prefix) ? known.id() : prefix;
+    boolean fromFirst = Keys.compareNames(fromId, first) <= 0;
+    String start = fromFirst ? first : fromId;
+    if (!start.startsWith(prefix)) {
+      return new Page(List.of(), /* cutShort= */ false);
+    }
+    KeyRange range =
+        new KeyRange(
+            Keys.id(queue.number(), start),
+            KeyRange.withPrefix(Keys.id(queue.number(), prefix)).end());
+    Page written = scan(queue, Table.IDS, range, limit, shouldStop);
+    int count = written.jobs().size();
+    boolean mayHaveMore = written.cutShort() || count == limit;
+    String last = mayHaveMore ? written.jobs().get(count - 1).getId() : null;
+    List<JobRecord> found =
+        merge(
+            written.jobs(),
+            queue.idOrder.withPrefix(changes.slots, queue.slots, prefix),
+            id ->
+                Keys.compareNames(id, start) >= 0
+                    && (last == null || Keys.compareNames(id, last) < 0),
+            BY_ID,
+            limit);
+    if (fromFirst && (mayHaveMore || found.size() == limit)) {
+      queue.prefixStart = new PrefixStart(prefix, found.get(0).getId());
+    }
+    return new Page(found, written.cutShort() && found.size() < limit);
+  }
+
+  /** The first jobs of a range whose rows are right. The cache bounds how many it passes over. */
+  private Page scan(
+      StoredQueue queue, Table table, KeyRange range, int limit, BooleanSupplier shouldStop) {
+    List<JobRecord> found = new ArrayList<>();
+    boolean[] cutShort = {false};
+    if (queue.jobsOnDisk > 0) {
+      database.scan(
+          table,
+          range,
+          row -> {
+            JobRecord job = Database.parse(JobRecord.parser(), row.value());
+            if (changes.find(queue, job.getId()) == Arena.NONE) {
+              found.add(job);
+            }
+            cutShort[0] = !found.isEmpty() && found.size() < limit && shouldStop.getAsBoolean();
+            return found.size() < limit && !cutShort[0];
+          });
+    }
+    return new Page(found, cutShort[0]);
+  }
+
+  /** Adds the wanted jobs of some slots to those that a scan found, and keeps the first. */
+  private List<JobRecord> merge(
+      List<JobRecord> found,
+      long[] slots,
+      Predicate<String> isWanted,
+      Comparator<JobRecord> order,
+      int limit) {
+    int scanned = found.size();
+    // Jobs mostly come due in the order they came, so this leaves the second sort little to do.
+    Arrays.sort(slots);
+    for (long slot : slots) {
+      String id = changes.slots.id(slot);
+      JobRecord job = isWanted.test(id) ? changes.slots.job(slot, id) : null;
+      if (job != null) {
+        found.add(job);
+      }
+    }
+    if (found.size() > 2L * limit) {
+      return Ordering.from(order).leastOf(found, limit);
+    }
+    if (found.size() > scanned) {
+      found.sort(order);
+    }
+    return found.size() > limit ? found.subList(0, limit) : found;
+  }
+}
