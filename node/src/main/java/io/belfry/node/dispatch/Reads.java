@@ -51,7 +51,7 @@ final class Reads {
     Page page =
         byId
             ? inIdOrder(queue, query, limit + 1)
-            : new Page(inTimeOrder(queue, query, limit + 1), /* cutShort= */ false);
+            : new Page(inTimeOrder(queue, query, limit + 1), null);
     List<JobRecord> rows = page.jobs();
     List<Job> jobs = new ArrayList<>();
     long bytes = 0;
@@ -66,8 +66,11 @@ final class Reads {
         bytes += job.getSerializedSize() + HEADER_HEAP_BYTES * job.getHeadersCount();
       }
     }
-    boolean isLast = seen == rows.size() && !page.cutShort();
-    return new JobPage(jobs, isLast ? null : cursor(rows.get(seen - 1)));
+    if (seen < rows.size()) {
+      return new JobPage(jobs, cursor(rows.get(seen - 1)));
+    }
+    String stoppedAtId = page.stoppedAtId();
+    return new JobPage(jobs, stoppedAtId == null ? null : new JobPage.Cursor(0, 0, stoppedAtId));
   }
 
   Optional<Queue> queue(String name) {

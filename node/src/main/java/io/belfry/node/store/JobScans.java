@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Lists the unfinished jobs in time or id order, from their rows and the write cache together. */
 public final class JobScans {
@@ -23,10 +24,9 @@ public final class JobScans {
   /**
    * The first jobs of a listing.
    *
-   * @param cutShort more may follow, though these are fewer than were asked for; then they are at
-   *     least one
+   * @param stoppedAtId if it ended early, with too few jobs or none, the last id that it covers
    */
-  public record Page(List<JobRecord> jobs, boolean cutShort) {}
+  public record Page(List<JobRecord> jobs, @Nullable String stoppedAtId) {}
 
   private final Database database;
   private final WriteCache changes;
@@ -71,36 +71,38 @@ public final class JobScans {
     boolean fromFirst = Keys.compareNames(fromId, first) <= 0;
     String start = fromFirst ? first : fromId;
     if (!start.startsWith(prefix)) {
-      return new Page(List.of(), /* cutShort= */ false);
+      return new Page(List.of(), null);
     }
     KeyRange range =
         new KeyRange(
             Keys.id(queue.number(), start),
             KeyRange.withPrefix(Keys.id(queue.number(), prefix)).end());
     Page written = scan(queue, Table.IDS, range, limit, shouldStop);
-    int count = written.jobs().size();
-    boolean mayHaveMore = written.cutShort() || count == limit;
-    String last = mayHaveMore ? written.jobs().get(count - 1).getId() : null;
+    String last =
+        written.jobs().size() == limit
+            ? written.jobs().get(limit - 1).getId()
+            : written.stoppedAtId();
     List<JobRecord> found =
         merge(
             written.jobs(),
             queue.idOrder.withPrefix(changes.slots, queue.slots, prefix),
             id ->
                 Keys.compareNames(id, start) >= 0
-                    && (last == null || Keys.compareNames(id, last) < 0),
+                    && (last == null || Keys.compareNames(id, last) <= 0),
             BY_ID,
             limit);
-    if (fromFirst && (mayHaveMore || found.size() == limit)) {
-      queue.prefixStart = new PrefixStart(prefix, found.get(0).getId());
+    String firstId = found.isEmpty() ? last : found.get(0).getId();
+    if (fromFirst && firstId != null && (last != null || found.size() == limit)) {
+      queue.prefixStart = new PrefixStart(prefix, firstId);
     }
-    return new Page(found, written.cutShort() && found.size() < limit);
+    return new Page(found, found.size() < limit ? last : null);
   }
 
   /** The first jobs of a range whose rows are right. The cache bounds how many it passes over. */
   private Page scan(
       StoredQueue queue, Table table, KeyRange range, int limit, BooleanSupplier shouldStop) {
     List<JobRecord> found = new ArrayList<>();
-    boolean[] cutShort = {false};
+    @Nullable String[] stoppedAtId = {null};
     if (queue.jobsOnDisk > 0) {
       database.scan(
           table,
@@ -110,11 +112,14 @@ public final class JobScans {
             if (changes.find(queue, job.getId()) == Arena.NONE) {
               found.add(job);
             }
-            cutShort[0] = !found.isEmpty() && found.size() < limit && shouldStop.getAsBoolean();
-            return found.size() < limit && !cutShort[0];
+            if (found.size() < limit && shouldStop.getAsBoolean()) {
+              stoppedAtId[0] = job.getId();
+              return false;
+            }
+            return found.size() < limit;
           });
     }
-    return new Page(found, cutShort[0]);
+    return new Page(found, stoppedAtId[0]);
   }
 
   /** Adds the wanted jobs of some slots to those that a scan found, and keeps the first. */

@@ -1,15 +1,22 @@
 package io.belfry.node.dispatch;
 
+import static io.belfry.v1.JobState.JOB_STATE_READY;
 import static io.belfry.v1.JobState.JOB_STATE_UNSPECIFIED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.belfry.node.clock.TimeSource;
+import io.belfry.node.model.Cancel;
+import io.belfry.node.model.Command;
+import io.belfry.node.model.Entry;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Policy;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
+import io.belfry.v1.CancelResponse;
 import io.belfry.v1.Job;
+import io.belfry.v1.JobState;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,26 +33,21 @@ class ReadsTest {
 
   private Store store;
   private StoredQueue queue;
-  private final List<String> ids = new ArrayList<>();
 
   @BeforeEach
   void drain(@TempDir Path directory) {
     // With this much memory RocksDB writes no file, and so merges no tombstone away.
     store = Store.open(directory, null, 1 << 20, 512 << 20);
     queue = store.queues().create("q", Policy.getDefaultInstance());
-    IntStream.range(0, JOBS).forEach(this::add);
+    for (int number = 0; number < JOBS; number++) {
+      store.makeRoom();
+      store.jobs().put(queue, null, job(number), null, null);
+    }
     for (int number = 0; number < JOBS; number++) {
       store.makeRoom();
       if (number % KEPT_ONE_IN != 0) {
         store.jobs().remove(queue, job(number));
       }
-    }
-    // These stay in the write cache, and some fall on either side of each page's end.
-    for (int number = KEPT_ONE_IN / 2; number < JOBS; number += KEPT_ONE_IN) {
-      add(number);
-    }
-    for (int number = 0; number < JOBS; number += KEPT_ONE_IN / 2) {
-      ids.add(job(number).getId());
     }
   }
 
@@ -56,29 +58,80 @@ class ReadsTest {
 
   @Test
   void aListingGoesInShortPagesAndMissesNoJob() {
-    Reads reads = new Reads(store, new Windows(store, 1_000, 0, /* leads= */ false, null));
-    List<String> listed = new ArrayList<>();
-    JobPage.Cursor cursor = null;
-    do {
-      JobPage page = reads.jobs(new JobQuery("q", JOB_STATE_UNSPECIFIED, "", 1_000, cursor));
-      assertThat(page.jobs()).hasSizeBetween(1, ids.size() / 4);
-      page.jobs().stream().map(Job::getId).forEach(listed::add);
-      cursor = page.next();
-    } while (cursor != null);
+    // These stay in the write cache, and some fall on either side of each page's end.
+    for (int number = KEPT_ONE_IN / 2; number < JOBS; number += KEPT_ONE_IN) {
+      store.jobs().put(queue, null, job(number), null, null);
+    }
 
-    assertThat(listed).isEqualTo(ids);
+    assertListsInShortPages(JOB_STATE_UNSPECIFIED, "", ids(0, KEPT_ONE_IN / 2));
+    assertListsInShortPages(JOB_STATE_READY, "id-", ids(0, KEPT_ONE_IN / 2));
   }
 
   @Test
-  void theEnginesScanIsNeverCutShort() {
-    assertThat(store.scans().pageInIdOrder(queue, "", "", 1_000).cutShort()).isTrue();
+  void aPageAlsoEndsAtAJobThatHasJustChanged() {
+    for (int number = 0; number < JOBS; number += KEPT_ONE_IN) {
+      store.jobs().put(queue, job(number), job(number), null, null);
+    }
 
-    assertThat(store.scans().inIdOrder(queue, "", "", 1_000)).map(JobRecord::getId).isEqualTo(ids);
+    assertListsInShortPages(JOB_STATE_UNSPECIFIED, "", ids(0, KEPT_ONE_IN));
   }
 
-  private void add(int number) {
-    store.makeRoom();
-    store.jobs().put(queue, null, job(number), null, null);
+  @Test
+  void anEmptyPageLeadsOnAndHidesNoJobFromACancel() {
+    for (int number = 0; number < JOBS / 4; number += KEPT_ONE_IN) {
+      store.jobs().remove(queue, job(number));
+    }
+    List<String> left = new ArrayList<>(ids(JOBS / 4, KEPT_ONE_IN));
+
+    JobPage first = page(JOB_STATE_UNSPECIFIED, "id-", null);
+    assertThat(first.jobs()).isEmpty();
+    assertThat(page(JOB_STATE_UNSPECIFIED, "id-", first.next()).jobs())
+        .map(Job::getId)
+        .startsWith(left.get(0));
+
+    store.jobs().put(queue, null, job(1), null, null);
+    left.add(0, job(1).getId());
+    Command.Builder cancel =
+        Command.newBuilder().setQueue("q").setCancel(Cancel.newBuilder().setIdPrefix("id-"));
+    Entry entry = Entry.newBuilder().addCommands(cancel).build();
+    assertThat(dispatcher().apply(entry, true).get(0).getCancel().getResultsList())
+        .map(CancelResponse.Result::getId)
+        .isEqualTo(left);
+  }
+
+  private void assertListsInShortPages(JobState state, String prefix, List<String> ids) {
+    List<String> listed = new ArrayList<>();
+    JobPage.Cursor cursor = null;
+    int pages = 0;
+    do {
+      assertThat(++pages).isLessThan(10);
+      JobPage page = page(state, prefix, cursor);
+      assertThat(page.jobs()).hasSizeLessThan(ids.size() / 3);
+      page.jobs().stream().map(Job::getId).forEach(listed::add);
+      cursor = page.next();
+    } while (cursor != null);
+    assertThat(listed).isEqualTo(ids);
+  }
+
+  private JobPage page(JobState state, String prefix, JobPage.Cursor after) {
+    return dispatcher().reads().jobs(new JobQuery("q", state, prefix, 1_000, after));
+  }
+
+  /** A follower, which proposes nothing. */
+  private Dispatcher dispatcher() {
+    return new Dispatcher(
+        store,
+        1_000,
+        TimeSource.SYSTEM,
+        (command, onReply, onFailure) -> {},
+        () -> true,
+        event -> {});
+  }
+
+  private static List<String> ids(int from, int step) {
+    return IntStream.iterate(from, number -> number < JOBS, number -> number + step)
+        .mapToObj(number -> job(number).getId())
+        .toList();
   }
 
   private static JobRecord job(int number) {
