@@ -18,6 +18,9 @@ public final class Store implements AutoCloseable {
   /** The most that rows take while they wait for a checkpoint, however large the cache. */
   private static final long MAX_HELD_ROW_BYTES = 16 << 20;
 
+  /** Every call leaves a row. Deliveries wait while rows are written, so these go in short runs. */
+  private static final long REQUEST_RUN_BYTES = 16 << 10;
+
   /**
    * No cluster keeps up a million leases a second, so its fences never catch up with the time
    * multiplied by this. The product stays below 2^53, and so exact in JavaScript, until 2248.
@@ -31,6 +34,7 @@ public final class Store implements AutoCloseable {
   private final long cacheBytes;
   private final long fullRowBytes;
   private final Rows rows;
+  private final Rows requestRows;
   private final FinishedRows finishedRows;
   private final WriteCache changes;
   private final Counters.Builder counters = Counters.newBuilder();
@@ -60,6 +64,7 @@ public final class Store implements AutoCloseable {
     RecordCache clean = new RecordCache(cacheBytes / 8);
     IdFilter ids = new IdFilter(database, cacheBytes / 5, this::jobsOnDisk);
     rows = new Rows(database);
+    requestRows = new Rows(database);
     changes = new WriteCache(database, clean, ids);
     finishedRows = new FinishedRows(database, rows, fullRowBytes, cacheBytes / 16);
     queues = new QueueTable(database, rows, changes, finishedRows, counters);
@@ -67,7 +72,7 @@ public final class Store implements AutoCloseable {
     jobs = new JobTable(database, rows, changes, clean, ids);
     scans = new JobScans(database, changes);
     finished = new FinishedTable(finishedRows, counters);
-    requests = new RequestTable(rows, counters);
+    requests = new RequestTable(requestRows, counters);
   }
 
   /**
@@ -139,7 +144,7 @@ public final class Store implements AutoCloseable {
   }
 
   private long heldRowBytes() {
-    return rows.bytes() + finishedRows.bufferedBytes();
+    return rows.bytes() + requestRows.bytes() + finishedRows.bufferedBytes();
   }
 
   /**
@@ -176,6 +181,9 @@ public final class Store implements AutoCloseable {
     finishedRows.writeIfFull();
     if (rows.bytes() > fullRowBytes) {
       rows.write();
+    }
+    if (requestRows.bytes() > REQUEST_RUN_BYTES) {
+      requestRows.write();
     }
   }
 
@@ -253,6 +261,7 @@ public final class Store implements AutoCloseable {
     queues.save();
     rows.set(Table.CATALOG, Keys.counters(), counters.build().toByteArray());
     rows.write();
+    requestRows.write();
     return changes.slots.snapshot();
   }
 

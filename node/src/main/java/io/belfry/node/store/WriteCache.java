@@ -30,7 +30,12 @@ final class WriteCache {
   // Rows are written in runs, since a sorted run costs less for each row. These bound a run.
   private static final int RUN_OF_JOBS = 4_096;
   private static final long RUN_BYTES = 2 << 20;
-  private static final long RUN_MS = 500;
+
+  /** Deliveries wait while a run is written, so under a light load runs are short and frequent. */
+  private static final long RUN_MS = 25;
+
+  /** More jobs than this finishing in {@link #RUN_MS} are a drain, which gains by full runs. */
+  private static final int DRAIN_JOBS = 256;
 
   final Slots slots = new Slots(new Arena());
   private final Database database;
@@ -45,6 +50,7 @@ final class WriteCache {
   /** The slots of finished jobs with rows to remove. Waiting would save them nothing. */
   private final List<Long> finished = new ArrayList<>();
 
+  private long finishedSinceMs;
   private long indexed;
   private int jobsGainedInBatch;
   private long nowMs;
@@ -116,6 +122,9 @@ final class WriteCache {
       return;
     }
     slots.finish(slot);
+    if (finished.isEmpty()) {
+      finishedSinceMs = nowMs;
+    }
     finished.add(slot);
   }
 
@@ -149,9 +158,15 @@ final class WriteCache {
     boolean hasRipe = hasRipe(MAX_AGE_MS + RUN_MS, farBytes + runBytes);
     if (bytes() > budgetBytes) {
       write(budgetBytes - runBytes, farBytes);
-    } else if (hasRipe || finished.size() >= RUN_OF_JOBS) {
+    } else if (hasRipe || hasRunOfFinished()) {
       write(budgetBytes, farBytes);
     }
+  }
+
+  private boolean hasRunOfFinished() {
+    return finished.size() > DRAIN_JOBS
+        ? finished.size() >= RUN_OF_JOBS
+        : !finished.isEmpty() && Math.abs(nowMs - finishedSinceMs) > RUN_MS;
   }
 
   /**

@@ -87,6 +87,20 @@ class StoreTest {
   }
 
   @Test
+  void answersAreWrittenInShortRuns() {
+    Remembered answer = Remembered.newBuilder().setFingerprint(7).build();
+    try (Store store = Store.open(path("state"), null, 64 << 20, 8 << 20)) {
+      for (int i = 0; i < 5_000; i++) {
+        store.makeRoom();
+        store.requests().put(1, "q", "r" + i, answer);
+        assertThat(store.writeCacheBytes()).isLessThan(20_000);
+      }
+
+      assertThat(store.requests().find(1, "q", "r0")).isEqualTo(answer);
+    }
+  }
+
+  @Test
   void theFirstFenceAfterARestoreLeapsAndNoneGoesBack() {
     long nowMs = Instant.parse("2200-01-01T00:00:00Z").toEpochMilli();
     try (Store store = open(null)) {
