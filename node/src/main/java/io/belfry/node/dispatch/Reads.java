@@ -48,10 +48,7 @@ final class Reads {
     boolean byId = anyState || !query.idPrefix().isEmpty();
     // Where the state filters rows out, it is worth looking at more than a page of them.
     int limit = byId && !anyState ? Limits.MAX_BATCH : query.pageSize();
-    Page page =
-        byId
-            ? inIdOrder(queue, query, limit + 1)
-            : new Page(inTimeOrder(queue, query, limit + 1), null);
+    Page page = byId ? inIdOrder(queue, query, limit + 1) : inTimeOrder(queue, query, limit + 1);
     List<JobRecord> rows = page.jobs();
     List<Job> jobs = new ArrayList<>();
     long bytes = 0;
@@ -66,11 +63,8 @@ final class Reads {
         bytes += job.getSerializedSize() + HEADER_HEAP_BYTES * job.getHeadersCount();
       }
     }
-    if (seen < rows.size()) {
-      return new JobPage(jobs, cursor(rows.get(seen - 1)));
-    }
-    String stoppedAtId = page.stoppedAtId();
-    return new JobPage(jobs, stoppedAtId == null ? null : new JobPage.Cursor(0, 0, stoppedAtId));
+    JobRecord last = seen < rows.size() ? rows.get(seen - 1) : page.stoppedAt();
+    return new JobPage(jobs, last == null ? null : cursor(last));
   }
 
   Optional<Queue> queue(String name) {
@@ -100,7 +94,7 @@ final class Reads {
     return store.scans().pageInIdOrder(queue, query.idPrefix(), fromId, limit);
   }
 
-  private List<JobRecord> inTimeOrder(StoredQueue queue, JobQuery query, int limit) {
+  private Page inTimeOrder(StoredQueue queue, JobQuery query, int limit) {
     Lane lane =
         switch (query.state()) {
           case JOB_STATE_LEASED -> Lane.LANE_LEASED;
@@ -117,7 +111,7 @@ final class Reads {
       from = present;
     }
     TimeKey until = query.state() == JobState.JOB_STATE_READY ? present : TimeKey.LAST;
-    return store.scans().inTimeOrder(queue, lane, from, until, limit);
+    return store.scans().pageInTimeOrder(queue, lane, from, until, limit);
   }
 
   private static JobPage.Cursor cursor(JobRecord job) {

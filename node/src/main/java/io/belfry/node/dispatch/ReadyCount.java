@@ -2,7 +2,7 @@ package io.belfry.node.dispatch;
 
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.TimeKey;
-import java.util.List;
+import io.belfry.node.store.JobScans.Page;
 
 /**
  * Counts the ready jobs of a queue that has more than its window holds. A cursor walks the due
@@ -44,7 +44,7 @@ final class ReadyCount {
     }
   }
 
-  /** Counts a page further if it is time to, and returns how many rows that took. */
+  /** Counts a page further if it is time to, and returns roughly how many rows that took. */
   int step() {
     long nowMs = owner.nowMs();
     if (nowMs < Math.max(window.edge().timeMs(), nextStepMs)) {
@@ -56,12 +56,12 @@ final class ReadyCount {
     }
     TimeKey present = TimeKey.at(nowMs + 1);
     int limit = owner.maxPageSize();
-    List<JobRecord> page =
-        owner.scans().inTimeOrder(window.queue, window.lane, cursor, present, limit);
-    boolean more = page.size() == limit;
-    beforeCursor += page.size();
-    cursor = more ? TimeKey.of(page.get(limit - 1)).next() : present;
-    nextStepMs = nowMs + (more ? STEP_MS : REST_MS);
-    return page.size();
+    Page page = owner.scans().pageInTimeOrder(window.queue, window.lane, cursor, present, limit);
+    int jobs = page.jobs().size();
+    JobRecord last = jobs == limit ? page.jobs().get(limit - 1) : page.stoppedAt();
+    beforeCursor += jobs;
+    cursor = last == null ? present : TimeKey.of(last).next();
+    nextStepMs = nowMs + (last == null ? REST_MS : STEP_MS);
+    return last == null ? jobs : limit;
   }
 }

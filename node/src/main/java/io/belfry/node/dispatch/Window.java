@@ -7,6 +7,7 @@ import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.Records;
 import io.belfry.node.model.TimeKey;
+import io.belfry.node.store.JobScans.Page;
 import io.belfry.node.store.StoredQueue;
 import java.util.ArrayList;
 import java.util.List;
@@ -235,16 +236,21 @@ final class Window {
     plan();
   }
 
-  /** Moves the edge on by about this much weight, and at least one job. */
+  /**
+   * Moves the edge on by about this much weight, and at least one job, unless tombstones end the
+   * page early. Returns roughly how many rows that took.
+   */
   private int load(int maxWeight) {
     long untilMs = LongMath.saturatedAdd(owner.nowMs(), reachMs);
-    List<JobRecord> page =
-        owner.scans().inTimeOrder(queue, lane, edge, TimeKey.at(untilMs), maxWeight + 1);
-    edge = TimeKey.at(untilMs);
-    reachMs = page.isEmpty() ? LongMath.saturatedMultiply(reachMs, 16) : HORIZON_MS;
+    Page page =
+        owner.scans().pageInTimeOrder(queue, lane, edge, TimeKey.at(untilMs), maxWeight + 1);
+    JobRecord stoppedAt = page.stoppedAt();
+    edge = stoppedAt == null ? TimeKey.at(untilMs) : TimeKey.of(stoppedAt).next();
+    boolean isBare = page.jobs().isEmpty() && stoppedAt == null;
+    reachMs = isBare ? LongMath.saturatedMultiply(reachMs, 16) : HORIZON_MS;
     long loaded = 0;
     boolean anyFromDisk = false;
-    for (JobRecord job : page) {
+    for (JobRecord job : page.jobs()) {
       if (loaded >= maxWeight) {
         edge = TimeKey.of(job);
         break;
@@ -262,7 +268,7 @@ final class Window {
     if (timers.size() == queue.count(lane)) {
       edge = TimeKey.LAST;
     }
-    return page.size();
+    return stoppedAt == null ? page.jobs().size() : owner.maxPageSize();
   }
 
   private void plan() {

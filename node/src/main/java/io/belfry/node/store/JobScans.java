@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +21,18 @@ public final class JobScans {
   record PrefixStart(String prefix, String id) {}
 
   /**
-   * The first jobs of a listing.
+   * The first jobs of a range. Among many tombstones it ends early, with too few jobs or none.
+   * Replicas differ in those, so it is not for the engine.
    *
-   * @param stoppedAtId if it ended early, with too few jobs or none, the last id that it covers
+   * @param stoppedAt if it ended early, a record whose place is the last that it covers. The job
+   *     may have moved or finished since.
    */
-  public record Page(List<JobRecord> jobs, @Nullable String stoppedAtId) {}
+  public record Page(List<JobRecord> jobs, @Nullable JobRecord stoppedAt) {
+    private static final Page EMPTY = new Page(List.of(), null);
+  }
+
+  /** The jobs of some rows, and the last of those rows unless the scan reached its range's end. */
+  private record Scanned(List<JobRecord> jobs, @Nullable JobRecord last) {}
 
   private final Database database;
   private final WriteCache changes;
@@ -37,89 +43,86 @@ public final class JobScans {
   }
 
   /** The first jobs of a lane from one place up to, but not including, another. */
-  public List<JobRecord> inTimeOrder(
+  public Page pageInTimeOrder(
       StoredQueue queue, Lane lane, TimeKey from, TimeKey until, int limit) {
     if (!from.isBefore(until) || queue.count(lane) == 0) {
-      return List.of();
+      return Page.EMPTY;
     }
     KeyRange range =
         new KeyRange(Keys.time(queue.number(), lane, from), Keys.time(queue.number(), lane, until));
-    List<JobRecord> found = scan(queue, Table.TIMES, range, limit, () -> false).jobs();
-    TimeKey end = found.size() == limit ? TimeKey.of(found.get(limit - 1)) : until;
-    return merge(found, queue.slots.first(lane, from, end, limit), id -> true, BY_TIME, limit);
+    Scanned written = scan(queue, Table.TIMES, range, limit, /* mayStopEarly= */ true);
+    JobRecord last = written.last();
+    TimeKey end = last == null ? until : TimeKey.of(last).next();
+    List<JobRecord> found =
+        merge(
+            written.jobs(), queue.slots.first(lane, from, end, limit), id -> true, BY_TIME, limit);
+    return new Page(found, found.size() < limit ? last : null);
   }
 
   /** The first jobs, in id order, whose ids have a prefix and are not before {@code fromId}. */
-  public List<JobRecord> inIdOrder(StoredQueue queue, String prefix, String fromId, int limit) {
-    return inIdOrder(queue, prefix, fromId, limit, () -> false).jobs();
+  public Page pageInIdOrder(StoredQueue queue, String prefix, String fromId, int limit) {
+    return inIdOrder(queue, prefix, fromId, limit, /* mayStopEarly= */ true);
   }
 
-  /**
-   * The same, but it stops early among many tombstones. Replicas differ in those, so it is not for
-   * the engine.
-   */
-  public Page pageInIdOrder(StoredQueue queue, String prefix, String fromId, int limit) {
-    try (TombstoneBudget budget = database.tombstoneBudget()) {
-      return inIdOrder(queue, prefix, fromId, limit, budget::isSpent);
-    }
+  /** The same, but it never ends early. */
+  public List<JobRecord> inIdOrder(StoredQueue queue, String prefix, String fromId, int limit) {
+    return inIdOrder(queue, prefix, fromId, limit, /* mayStopEarly= */ false).jobs();
   }
 
   private Page inIdOrder(
-      StoredQueue queue, String prefix, String fromId, int limit, BooleanSupplier shouldStop) {
+      StoredQueue queue, String prefix, String fromId, int limit, boolean mayStopEarly) {
     PrefixStart known = queue.prefixStart;
     String first = known != null && known.prefix().equals(prefix) ? known.id() : prefix;
     boolean fromFirst = Keys.compareNames(fromId, first) <= 0;
     String start = fromFirst ? first : fromId;
     if (!start.startsWith(prefix)) {
-      return new Page(List.of(), null);
+      return Page.EMPTY;
     }
     KeyRange range =
         new KeyRange(
             Keys.id(queue.number(), start),
             KeyRange.withPrefix(Keys.id(queue.number(), prefix)).end());
-    Page written = scan(queue, Table.IDS, range, limit, shouldStop);
-    String last =
-        written.jobs().size() == limit
-            ? written.jobs().get(limit - 1).getId()
-            : written.stoppedAtId();
+    Scanned written = scan(queue, Table.IDS, range, limit, mayStopEarly);
+    JobRecord last = written.last();
     List<JobRecord> found =
         merge(
             written.jobs(),
             queue.idOrder.withPrefix(changes.slots, queue.slots, prefix),
             id ->
                 Keys.compareNames(id, start) >= 0
-                    && (last == null || Keys.compareNames(id, last) <= 0),
+                    && (last == null || Keys.compareNames(id, last.getId()) <= 0),
             BY_ID,
             limit);
-    String firstId = found.isEmpty() ? last : found.get(0).getId();
-    if (fromFirst && firstId != null && (last != null || found.size() == limit)) {
-      queue.prefixStart = new PrefixStart(prefix, firstId);
+    JobRecord earliest = found.isEmpty() ? last : found.get(0);
+    if (fromFirst && earliest != null && (last != null || found.size() == limit)) {
+      queue.prefixStart = new PrefixStart(prefix, earliest.getId());
     }
     return new Page(found, found.size() < limit ? last : null);
   }
 
   /** The first jobs of a range whose rows are right. The cache bounds how many it passes over. */
-  private Page scan(
-      StoredQueue queue, Table table, KeyRange range, int limit, BooleanSupplier shouldStop) {
+  private Scanned scan(
+      StoredQueue queue, Table table, KeyRange range, int limit, boolean mayStopEarly) {
     List<JobRecord> found = new ArrayList<>();
-    @Nullable String[] stoppedAtId = {null};
+    @Nullable JobRecord[] last = {null};
     if (queue.jobsOnDisk > 0) {
-      database.scan(
-          table,
-          range,
-          row -> {
-            JobRecord job = Database.parse(JobRecord.parser(), row.value());
-            if (changes.find(queue, job.getId()) == Arena.NONE) {
-              found.add(job);
-            }
-            if (found.size() < limit && shouldStop.getAsBoolean()) {
-              stoppedAtId[0] = job.getId();
-              return false;
-            }
-            return found.size() < limit;
-          });
+      try (TombstoneBudget budget = database.tombstoneBudget()) {
+        database.scan(
+            table,
+            range,
+            row -> {
+              JobRecord job = Database.parse(JobRecord.parser(), row.value());
+              if (changes.find(queue, job.getId()) == Arena.NONE) {
+                found.add(job);
+              }
+              if (found.size() == limit || (mayStopEarly && budget.isSpent())) {
+                last[0] = job;
+              }
+              return last[0] == null;
+            });
+      }
     }
-    return new Page(found, stoppedAtId[0]);
+    return new Scanned(found, last[0]);
   }
 
   /** Adds the wanted jobs of some slots to those that a scan found, and keeps the first. */

@@ -11,6 +11,7 @@ import io.belfry.node.model.Entry;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
 import io.belfry.node.model.JobRecord;
+import io.belfry.node.model.Lane;
 import io.belfry.node.model.Policy;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
@@ -58,13 +59,11 @@ class ReadsTest {
 
   @Test
   void aListingGoesInShortPagesAndMissesNoJob() {
-    // These stay in the write cache, and some fall on either side of each page's end.
-    for (int number = KEPT_ONE_IN / 2; number < JOBS; number += KEPT_ONE_IN) {
-      store.jobs().put(queue, null, job(number), null, null);
-    }
+    addJobsBetween();
 
     assertListsInShortPages(JOB_STATE_UNSPECIFIED, "", ids(0, KEPT_ONE_IN / 2));
     assertListsInShortPages(JOB_STATE_READY, "id-", ids(0, KEPT_ONE_IN / 2));
+    assertListsInShortPages(JOB_STATE_READY, "", ids(0, KEPT_ONE_IN / 2));
   }
 
   @Test
@@ -74,6 +73,34 @@ class ReadsTest {
     }
 
     assertListsInShortPages(JOB_STATE_UNSPECIFIED, "", ids(0, KEPT_ONE_IN));
+    assertListsInShortPages(JOB_STATE_READY, "", ids(0, KEPT_ONE_IN));
+  }
+
+  @Test
+  void aWindowLoadsInShortPagesAndMissesNoJob() {
+    addJobsBetween();
+    Windows windows = new Windows(store, 100_000, 1, /* leads= */ true, null);
+    Window window = windows.find(queue, Lane.LANE_WAITING);
+
+    windows.advance(1, ripe -> {});
+    assertThat(windows.weight()).isBetween(1L, 2L * JOBS / KEPT_ONE_IN / 3);
+    assertThat(window.take(1_000, job -> true))
+        .map(timer -> timer.job.getId())
+        .isEqualTo(ids(0, KEPT_ONE_IN / 2));
+  }
+
+  @Test
+  void readyJobsAreCountedInShortStepsAndEachOnce() {
+    addJobsBetween();
+    Windows windows = new Windows(store, 200, 1, /* leads= */ true, null);
+    Window window = windows.find(queue, Lane.LANE_WAITING);
+
+    windows.advance(1, ripe -> {});
+    assertThat(window.ready()).isBetween(1L, 2L * windows.maxPageSize() - 1);
+    for (long nowMs = 10; nowMs < 200; nowMs += 10) {
+      windows.advance(nowMs, ripe -> {});
+    }
+    assertThat(window.ready()).isEqualTo(2 * JOBS / KEPT_ONE_IN);
   }
 
   @Test
@@ -97,6 +124,13 @@ class ReadsTest {
     assertThat(dispatcher().apply(entry, true).get(0).getCancel().getResultsList())
         .map(CancelResponse.Result::getId)
         .isEqualTo(left);
+  }
+
+  /** These stay in the write cache, and some fall on either side of each page's end. */
+  private void addJobsBetween() {
+    for (int number = KEPT_ONE_IN / 2; number < JOBS; number += KEPT_ONE_IN) {
+      store.jobs().put(queue, null, job(number), null, null);
+    }
   }
 
   private void assertListsInShortPages(JobState state, String prefix, List<String> ids) {

@@ -99,6 +99,45 @@ class JobTableTest {
   }
 
   @Test
+  void aLightLoadIsWrittenInShortRuns() {
+    try (Store store = open(null, 64 << 20)) {
+      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
+      long longestRun = 0;
+      // A job a millisecond comes for 5 s, and then goes just as slowly.
+      for (int ms = 0; ms < 15_000; ms++) {
+        long before = queue.jobsOnDisk;
+        store.prepare(ms);
+        longestRun = Math.max(longestRun, Math.abs(queue.jobsOnDisk - before));
+        if (ms < 5_000) {
+          store.jobs().put(queue, null, numbered(ms), null, null);
+        } else if (ms >= 10_000) {
+          store.jobs().remove(queue, numbered(ms - 10_000));
+        }
+      }
+
+      assertThat(longestRun).isBetween(10L, 50L);
+      assertThat(queue.jobsOnDisk).isLessThan(50);
+    }
+  }
+
+  @Test
+  void aDrainIsWrittenInLongRuns() {
+    try (Store store = open(null, 64 << 20)) {
+      StoredQueue queue = store.queues().create("q", Policy.getDefaultInstance());
+      for (int i = 0; i < 4_000; i++) {
+        store.jobs().put(queue, null, numbered(i), null, null);
+      }
+      store.prepare(10_000);
+      for (int i = 0; i < 4_000; i++) {
+        store.prepare(10_000 + i / 20);
+        store.jobs().remove(queue, numbered(i));
+      }
+
+      assertThat(queue.jobsOnDisk).isEqualTo(4_000);
+    }
+  }
+
+  @Test
   void aDamagedOverlayIsRefused() throws IOException {
     Path snapshot = directory.resolve("snapshot");
     try (Store store = open(null, 64 << 20)) {
@@ -140,7 +179,11 @@ class JobTableTest {
 
       for (; !left.isEmpty(); left = left.subList(Math.min(limit, left.size()), left.size())) {
         TimeKey from = TimeKey.of(left.get(0));
-        assertThat(store.scans().inTimeOrder(queue, Lane.LANE_WAITING, from, TimeKey.LAST, limit))
+        assertThat(
+                store
+                    .scans()
+                    .pageInTimeOrder(queue, Lane.LANE_WAITING, from, TimeKey.LAST, limit)
+                    .jobs())
             .isEqualTo(left.subList(0, Math.min(limit, left.size())));
       }
     }
@@ -225,7 +268,7 @@ class JobTableTest {
       Lane lane = Lane.forNumber(random.nextInt(3));
       TimeKey from = TimeKey.at(random.nextInt(150) - 100);
       TimeKey until = TimeKey.at(50 + random.nextInt(150));
-      assertThat(store.scans().inTimeOrder(queue, lane, from, until, limit))
+      assertThat(store.scans().pageInTimeOrder(queue, lane, from, until, limit).jobs())
           .isEqualTo(
               expected.values().stream()
                   .map(Job::record)
@@ -235,6 +278,10 @@ class JobTableTest {
                   .limit(limit)
                   .toList());
     }
+  }
+
+  private static JobRecord numbered(int number) {
+    return JobRecord.newBuilder().setId("j" + number).setSequence(number).build();
   }
 
   private Store open(Path snapshot, int cacheBytes) {
