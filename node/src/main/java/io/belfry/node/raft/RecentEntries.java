@@ -12,13 +12,18 @@ import org.jspecify.annotations.Nullable;
 final class RecentEntries {
   private static final long MAX_BYTES = 4 << 20;
 
+  /**
+   * Small entries would otherwise stay for seconds, and lengthen each of the collector's pauses.
+   */
+  private static final int MAX_ENTRIES = 128;
+
   private final TreeMap<Long, LogEntry> entries = new TreeMap<>();
   private long bytes;
 
   synchronized void add(LogEntry entry) {
     entries.put(entry.getId().getIndex(), entry);
     bytes += entry.estimatedSize();
-    while (bytes > MAX_BYTES && entries.size() > 1) {
+    while (entries.size() > MAX_ENTRIES || (bytes > MAX_BYTES && entries.size() > 1)) {
       bytes -= entries.pollFirstEntry().getValue().estimatedSize();
     }
   }
