@@ -63,6 +63,11 @@ final class Frames {
     return Optional.empty();
   }
 
+  static boolean carriesEntries(Message request) {
+    return request instanceof RpcRequests.AppendEntriesRequest append
+        && (append.hasData() || append.getEntriesCount() > 0);
+  }
+
   static Frame pack(long id, Message message) {
     ByteString body = encode(message);
     return Frame.newBuilder()

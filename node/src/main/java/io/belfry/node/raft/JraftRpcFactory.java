@@ -11,12 +11,15 @@ import com.alipay.sofa.jraft.rpc.InvokeCallback;
 import com.alipay.sofa.jraft.rpc.InvokeContext;
 import com.alipay.sofa.jraft.rpc.RaftRpcFactory;
 import com.alipay.sofa.jraft.rpc.RpcClient;
+import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesRequest;
+import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesResponse;
 import com.alipay.sofa.jraft.rpc.RpcServer;
 import com.alipay.sofa.jraft.util.Endpoint;
 import com.alipay.sofa.jraft.util.SPI;
 import com.google.protobuf.Message;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -86,16 +89,33 @@ public final class JraftRpcFactory implements RaftRpcFactory {
       Options node = requireNonNull(options);
       // JRaft gives a heartbeat only half an election time-out, and a later answer would not count.
       long patienceMs = Math.max(timeoutMs, node.getLeaderLeaseTimeoutMs());
+      AtomicBoolean sending = new AtomicBoolean(true);
       node.sender
           .send(Jraft.memberId(endpoint), (Message) request, patienceMs)
-          .whenCompleteAsync(
-              (answer, error) ->
-                  callback.complete(
-                      answer,
-                      error instanceof TimeoutException
-                          ? new InvokeTimeoutException(error)
-                          : error),
-              callback.executor());
+          .whenComplete(
+              (answer, error) -> {
+                Throwable failure =
+                    error instanceof TimeoutException ? new InvokeTimeoutException(error) : error;
+                // The thread that sends has yet to note the request, and so must not see its end.
+                if (!sending.get() && isRoutine(request, answer)) {
+                  callback.complete(answer, null);
+                } else {
+                  callback.executor().execute(() -> callback.complete(answer, failure));
+                }
+              });
+      sending.set(false);
+    }
+
+    /**
+     * Whether a member that was level has stored new entries. JRaft then only counts them and sends
+     * the newest, from memory, so the network thread can do it and the commit is quicker.
+     */
+    private static boolean isRoutine(Object request, @Nullable Message answer) {
+      return request instanceof AppendEntriesRequest append
+          && append.getEntriesCount() > 0
+          && append.getPrevLogIndex() + append.getEntriesCount() >= append.getCommittedIndex()
+          && answer instanceof AppendEntriesResponse stored
+          && stored.getSuccess();
     }
 
     @Override

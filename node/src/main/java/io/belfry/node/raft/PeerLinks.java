@@ -1,6 +1,5 @@
 package io.belfry.node.raft;
 
-import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesRequest;
 import com.google.protobuf.Message;
 import io.grpc.Channel;
 import java.util.concurrent.CompletableFuture;
@@ -45,10 +44,7 @@ final class PeerLinks {
 
   CompletableFuture<Message> send(Message request, long timeoutMs) {
     // A heartbeat names only entries that the member has acknowledged, so it may overtake others.
-    boolean replicates =
-        request instanceof AppendEntriesRequest append
-            && (append.hasData() || append.getEntriesCount() > 0);
-    return (replicates ? bulk : control).send(request, timeoutMs);
+    return (Frames.carriesEntries(request) ? bulk : control).send(request, timeoutMs);
   }
 
   String address() {

@@ -3,14 +3,16 @@ package io.belfry.node.raft;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.base.Throwables;
-import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import io.belfry.node.raft.PeerProto.Frame;
 import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.ReadSnapshotRequest;
 import io.belfry.node.raft.PeerProto.Report;
 import io.belfry.node.raft.PeerProto.SnapshotChunk;
+import io.grpc.Metadata;
 import io.grpc.Server;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallExecutorSupplier;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.StatusException;
@@ -20,15 +22,24 @@ import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The peer port: the other members' streams, snapshot downloads, and forwarded calls. */
 final class PeerServer {
-  /** Gets each stream's requests one at a time, in order. Any thread may answer, once. */
+  /**
+   * Gets each stream's requests one at a time, in order, and those with entries on a network
+   * thread. Any thread may answer, once.
+   */
   interface Handler {
     void handle(Message request, Consumer<Message> answer);
   }
 
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(Threads.named("belfry-peer"));
   private final Server server;
 
   PeerServer(
@@ -47,8 +58,9 @@ final class PeerServer {
             .handshakeTimeout(10, SECONDS)
             .permitKeepAliveTime(1, SECONDS)
             .permitKeepAliveWithoutCalls(true)
+            .callExecutor(new DirectExchanges())
             .intercept(identity)
-            .addService(new Service(handler, snapshots))
+            .addService(new Service(handler, threads, snapshots))
             .addServices(otherServices)
             .build();
     try {
@@ -72,20 +84,32 @@ final class PeerServer {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    threads.shutdown();
+  }
+
+  /** An {@link Exchange} chooses a thread for each request itself. */
+  private static final class DirectExchanges implements ServerCallExecutorSupplier {
+    @Override
+    public <Q, R> @Nullable Executor getExecutor(ServerCall<Q, R> call, Metadata headers) {
+      String method = call.getMethodDescriptor().getFullMethodName();
+      return method.equals(PeerGrpc.getExchangeMethod().getFullMethodName()) ? Runnable::run : null;
+    }
   }
 
   private static final class Service extends PeerGrpc.PeerImplBase {
     private final Handler handler;
+    private final Executor threads;
     private final SnapshotUpload snapshots;
 
-    Service(Handler handler, SnapshotUpload snapshots) {
+    Service(Handler handler, Executor threads, SnapshotUpload snapshots) {
       this.handler = handler;
+      this.threads = threads;
       this.snapshots = snapshots;
     }
 
     @Override
     public StreamObserver<Frame> exchange(StreamObserver<Frame> answers) {
-      return new Exchange(handler, (ServerCallStreamObserver<Frame>) answers);
+      return new Exchange(handler, threads, (ServerCallStreamObserver<Frame>) answers);
     }
 
     @Override
@@ -110,50 +134,6 @@ final class PeerServer {
       } catch (StatusException e) {
         answer.onError(e);
       }
-    }
-  }
-
-  private static final class Exchange implements StreamObserver<Frame> {
-    private final Handler handler;
-    private final ServerCallStreamObserver<Frame> answers;
-    private boolean ended;
-
-    Exchange(Handler handler, ServerCallStreamObserver<Frame> answers) {
-      this.handler = handler;
-      this.answers = answers;
-      // Without a handler, answering on a cancelled stream would throw.
-      answers.setOnCancelHandler(this::end);
-    }
-
-    @Override
-    public void onNext(Frame frame) {
-      long id = frame.getId();
-      try {
-        handler.handle(Frames.request(frame), answer -> send(Frames.pack(id, answer)));
-      } catch (InvalidProtocolBufferException e) {
-        send(Frames.pack(id, Jraft.error(String.valueOf(e.getMessage()))));
-      }
-    }
-
-    private synchronized void send(Frame frame) {
-      if (!ended) {
-        answers.onNext(frame);
-      }
-    }
-
-    private synchronized void end() {
-      ended = true;
-    }
-
-    @Override
-    public void onError(Throwable error) {
-      end();
-    }
-
-    @Override
-    public synchronized void onCompleted() {
-      end();
-      answers.onCompleted();
     }
   }
 }
