@@ -39,16 +39,16 @@ export async function retryDead(queue, dead) {
   let pageToken = "";
   try {
     for (let left = dead; left > 0; ) {
-      const pageSize = Math.min(left, AT_ONCE);
       const page = await call("belfry.v1.Scheduler/ListJobs", {
         queue,
         state: "JOB_STATE_DEAD",
-        pageSize,
+        pageSize: Math.min(left, AT_ONCE),
         pageToken,
       });
-      for (const job of page.jobs ?? []) retried += await retry(queue, job.id);
+      const jobs = page.jobs ?? [];
+      for (const job of jobs) retried += await retry(queue, job.id);
       pageToken = page.nextPageToken;
-      left = pageToken ? left - pageSize : 0;
+      left = pageToken ? left - jobs.length : 0;
     }
   } catch (error) {
     return `Stopped after ${count(retried)} jobs: ${/** @type {Error} */ (error).message}`;

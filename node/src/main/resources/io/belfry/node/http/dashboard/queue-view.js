@@ -99,7 +99,7 @@ export function queueView(queue, refresh) {
       next.disabled = !nextToken;
       if (page.jobs) fill(list, jobTable(page.jobs));
       else if (!selected) fill(list, empty("There is no such queue."));
-      else if (nextToken) fill(list, empty("None among these ids. Next looks further."));
+      else if (nextToken) fill(list, empty("None on this page. Next looks further."));
       else if (tokens.length > 1) fill(list, empty("No more jobs."));
       else if (prefix.value)
         fill(
