@@ -39,14 +39,24 @@ class ArchitectureTest {
           mayUse("security"),
           mayUse("metrics"),
           mayUse("files"),
+          mayUse("net"),
           mayUse("store", "files", "model"),
           mayUse("engine", "model", "store"),
-          mayUse("raft", "wheel", "clock", "cron", "files", "model", "store", "engine"),
+          mayUse("raft", "wheel", "clock", "cron", "files", "net", "model", "store", "engine"),
           mayUse("dispatch", "wheel", "clock", "cron", "model", "store", "engine", "raft"),
           mayUse(
-              "api", "clock", "cron", "model", "security", "metrics", "engine", "raft", "dispatch"),
+              "api",
+              "clock",
+              "cron",
+              "model",
+              "security",
+              "metrics",
+              "net",
+              "engine",
+              "raft",
+              "dispatch"),
           mayUse("backup", "files", "model", "store", "engine", "raft"),
-          mayUse("http", "security", "metrics", "api"));
+          mayUse("http", "security", "metrics", "net", "api"));
   private static final Set<String> READS_CLOCK_OR_CHANCE =
       Set.of("currentTimeMillis", "nanoTime", "now", "random", "randomUUID", "shuffle");
   private static final JavaClasses NODE =

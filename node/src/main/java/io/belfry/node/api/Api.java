@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Queues;
 import io.belfry.node.metrics.NodeMetrics;
+import io.belfry.node.net.EventLoops;
 import io.belfry.node.raft.Cluster;
 import io.belfry.node.raft.Consensus;
 import io.belfry.node.security.Tokens;
@@ -21,7 +22,6 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.ServiceDescriptor;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
-import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import io.grpc.protobuf.services.HealthStatusManager;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -90,7 +90,7 @@ public final class Api implements AutoCloseable {
     this.budget = budget;
     this.tokens = tokens;
     this.operations = Operation.all(consensus, cluster, queues, time, diskLow, metrics);
-    this.loops = newLoops();
+    this.loops = EventLoops.forThisMachine("belfry-api");
     this.admission = new Admission(budget, System::nanoTime, metrics);
     queues.holdLargeRepliesUnless(admission::clientsKeepUp);
     this.leadership = new Leadership(cluster, metrics);
@@ -167,14 +167,6 @@ public final class Api implements AutoCloseable {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  // An embedded node may run on an older gRPC, whose Netty lacks the successor of this class.
-  @SuppressWarnings({"deprecation", "UnnecessarilyFullyQualified"})
-  private static EventLoopGroup newLoops() {
-    int threads = Math.max(1, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
-    return new io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup(
-        threads, new DefaultThreadFactory("belfry-api", /* daemon= */ true));
   }
 
   private void refreshStatus() {

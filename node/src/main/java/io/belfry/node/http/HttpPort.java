@@ -6,6 +6,7 @@ import io.belfry.node.api.Api;
 import io.belfry.node.api.ConnectionCap;
 import io.belfry.node.api.LocalCalls;
 import io.belfry.node.metrics.NodeMetrics;
+import io.belfry.node.net.EventLoops;
 import io.belfry.node.security.Tls;
 import io.grpc.netty.shaded.io.netty.bootstrap.ServerBootstrap;
 import io.grpc.netty.shaded.io.netty.channel.Channel;
@@ -16,7 +17,6 @@ import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.ServerChannel;
 import io.grpc.netty.shaded.io.netty.handler.codec.http.HttpServerCodec;
 import io.grpc.netty.shaded.io.netty.handler.ssl.SslHandler;
-import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -46,7 +46,7 @@ public final class HttpPort implements AutoCloseable {
     }
   }
 
-  private final EventLoopGroup thread = newThread();
+  private final EventLoopGroup thread = EventLoops.create("belfry-http", 1);
   private final LocalCalls api;
   private final ServerBootstrap server;
 
@@ -98,12 +98,5 @@ public final class HttpPort implements AutoCloseable {
     SSLEngine engine = tls.context().createSSLEngine();
     engine.setUseClientMode(false);
     return new SslHandler(engine);
-  }
-
-  // The successor of this class is missing from the older gRPC that an embedded node may run on.
-  @SuppressWarnings({"deprecation", "UnnecessarilyFullyQualified"})
-  private static EventLoopGroup newThread() {
-    return new io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup(
-        1, new DefaultThreadFactory("belfry-http", /* daemon= */ true));
   }
 }

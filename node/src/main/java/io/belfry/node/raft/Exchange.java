@@ -11,9 +11,10 @@ import java.util.concurrent.Executor;
  * Serves one stream of a {@link PeerLink}, and takes each request only once the one before has been
  * handled.
  *
- * <p>Entries are handled on the network thread that brings them, since JRaft only queues them and a
- * change of thread would lengthen every commit. Any other request may wait for the disk or for the
- * apply thread, and goes to the executor.
+ * <p>Entries are handled on the network thread that brings them, since a change of thread would
+ * lengthen every commit. JRaft queues them under its lock, and waits for the disk only around an
+ * election. Any other request may wait for the disk or for the apply thread, and goes to the
+ * executor.
  */
 final class Exchange implements StreamObserver<Frame> {
   private final PeerServer.Handler handler;
@@ -39,7 +40,7 @@ final class Exchange implements StreamObserver<Frame> {
       request = Frames.request(frame);
     } catch (InvalidProtocolBufferException e) {
       send(Frames.pack(id, Jraft.error(String.valueOf(e.getMessage()))));
-      answers.request(1);
+      takeNext();
       return;
     }
     if (Frames.carriesEntries(request)) {
@@ -53,6 +54,12 @@ final class Exchange implements StreamObserver<Frame> {
     try {
       handler.handle(request, answer -> send(Frames.pack(id, answer)));
     } finally {
+      takeNext();
+    }
+  }
+
+  private synchronized void takeNext() {
+    if (!ended) {
       answers.request(1);
     }
   }

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 /** Has JRaft send through a node's own links. It is public only so that JRaft can load it. */
 @SPI(priority = 1)
 public final class JraftRpcFactory implements RaftRpcFactory {
+  /** All that is appended in this time is still among the {@link RecentEntries}. */
+  private static final long PROMPT_NANOS = 20_000_000;
+
   /** Sends without blocking. */
   interface Sender {
     CompletableFuture<Message> send(String memberId, Message request, long timeoutMs);
@@ -69,6 +72,19 @@ public final class JraftRpcFactory implements RaftRpcFactory {
     throw new UnsupportedOperationException("the peer server calls its node directly");
   }
 
+  /**
+   * Whether a member that was level has promptly stored new entries. JRaft then only counts them
+   * and sends the newest, from memory, so the network thread can do it and the commit is quicker.
+   */
+  static boolean isRoutine(Object request, @Nullable Message answer, long tookNanos) {
+    return tookNanos < PROMPT_NANOS
+        && request instanceof AppendEntriesRequest append
+        && append.getEntriesCount() > 0
+        && append.getPrevLogIndex() + append.getEntriesCount() >= append.getCommittedIndex()
+        && answer instanceof AppendEntriesResponse stored
+        && stored.getSuccess();
+  }
+
   private static final class Client implements RpcClient {
     private volatile @Nullable Options options;
 
@@ -89,6 +105,7 @@ public final class JraftRpcFactory implements RaftRpcFactory {
       Options node = requireNonNull(options);
       // JRaft gives a heartbeat only half an election time-out, and a later answer would not count.
       long patienceMs = Math.max(timeoutMs, node.getLeaderLeaseTimeoutMs());
+      long sentNanos = System.nanoTime();
       AtomicBoolean sending = new AtomicBoolean(true);
       node.sender
           .send(Jraft.memberId(endpoint), (Message) request, patienceMs)
@@ -96,26 +113,15 @@ public final class JraftRpcFactory implements RaftRpcFactory {
               (answer, error) -> {
                 Throwable failure =
                     error instanceof TimeoutException ? new InvokeTimeoutException(error) : error;
-                // The thread that sends has yet to note the request, and so must not see its end.
-                if (!sending.get() && isRoutine(request, answer)) {
+                // The sender holds the replicator's re-entrant lock, and has yet to note the
+                // request as on its way.
+                if (!sending.get() && isRoutine(request, answer, System.nanoTime() - sentNanos)) {
                   callback.complete(answer, null);
                 } else {
                   callback.executor().execute(() -> callback.complete(answer, failure));
                 }
               });
       sending.set(false);
-    }
-
-    /**
-     * Whether a member that was level has stored new entries. JRaft then only counts them and sends
-     * the newest, from memory, so the network thread can do it and the commit is quicker.
-     */
-    private static boolean isRoutine(Object request, @Nullable Message answer) {
-      return request instanceof AppendEntriesRequest append
-          && append.getEntriesCount() > 0
-          && append.getPrevLogIndex() + append.getEntriesCount() >= append.getCommittedIndex()
-          && answer instanceof AppendEntriesResponse stored
-          && stored.getSuccess();
     }
 
     @Override

@@ -421,6 +421,9 @@ final class Participant {
     Threads.stop(tidier);
     Threads.stop(marker);
     jraft.releaseThreads();
+    if (listening != null) {
+      listening.releaseThreads();
+    }
     try (storage) {
       if (orderly && !parts.failure().raised()) {
         storage.snapshots().spareNextStart();

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.base.Throwables;
 import com.google.protobuf.Message;
+import io.belfry.node.net.EventLoops;
 import io.belfry.node.raft.PeerProto.Frame;
 import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.ReadSnapshotRequest;
@@ -17,6 +18,8 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
@@ -40,6 +43,10 @@ final class PeerServer {
 
   private final ExecutorService threads =
       Executors.newCachedThreadPool(Threads.named("belfry-peer"));
+
+  /** Its own, since an {@link Exchange} may block one for as long as this node's disk stalls. */
+  private final EventLoopGroup loops = EventLoops.forThisMachine("belfry-peer-net");
+
   private final Server server;
 
   PeerServer(
@@ -52,6 +59,9 @@ final class PeerServer {
     InetSocketAddress address = settings.peerBind();
     server =
         NettyServerBuilder.forAddress(address, settings.security().incoming())
+            .channelType(NioServerSocketChannel.class)
+            .bossEventLoopGroup(loops)
+            .workerEventLoopGroup(loops)
             .maxInboundMessageSize(Frames.MAX_BYTES)
             .keepAliveTime(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
             .keepAliveTimeout(PeerLink.KEEP_ALIVE_SECONDS, SECONDS)
@@ -67,6 +77,7 @@ final class PeerServer {
       server.start();
     } catch (IOException e) {
       server.shutdownNow();
+      releaseThreads();
       throw new StartException(
           "cannot listen for peers on "
               + address.getHostString()
@@ -84,7 +95,12 @@ final class PeerServer {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  /** Lets go of its threads, once it is closed and nothing can answer a request any more. */
+  void releaseThreads() {
     threads.shutdown();
+    loops.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly(2, SECONDS);
   }
 
   /** An {@link Exchange} chooses a thread for each request itself. */

@@ -93,6 +93,15 @@ class ExchangeTest {
   }
 
   @Test
+  void entriesNeedNoOtherThread() throws Exception {
+    threads.shutdown();
+    BlockingClientCall<Frame, Frame> stream = open();
+    stream.write(Frames.pack(1, ENTRIES));
+
+    assertThat(Frames.answer(stream.read(30, SECONDS))).isInstanceOf(Report.class);
+  }
+
+  @Test
   void aStreamGoesOnAfterADamagedFrame() throws Exception {
     BlockingClientCall<Frame, Frame> stream = open();
     stream.write(Frames.pack(1, ENTRIES).toBuilder().clearBodyCrc32C().build());
