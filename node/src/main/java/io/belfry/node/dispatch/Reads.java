@@ -63,7 +63,7 @@ final class Reads {
         bytes += job.getSerializedSize() + HEADER_HEAP_BYTES * job.getHeadersCount();
       }
     }
-    JobRecord last = seen < rows.size() ? rows.get(seen - 1) : page.stoppedAt();
+    JobRecord last = seen < rows.size() ? rows.get(seen - 1) : page.last();
     return new JobPage(jobs, last == null ? null : cursor(last));
   }
 

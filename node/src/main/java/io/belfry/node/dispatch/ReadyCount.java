@@ -58,7 +58,7 @@ final class ReadyCount {
     int limit = owner.maxPageSize();
     Page page = owner.scans().pageInTimeOrder(window.queue, window.lane, cursor, present, limit);
     int jobs = page.jobs().size();
-    JobRecord last = jobs == limit ? page.jobs().get(limit - 1) : page.stoppedAt();
+    JobRecord last = page.last();
     beforeCursor += jobs;
     cursor = last == null ? present : TimeKey.of(last).next();
     nextStepMs = nowMs + (last == null ? REST_MS : STEP_MS);

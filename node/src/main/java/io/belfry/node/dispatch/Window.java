@@ -244,9 +244,9 @@ final class Window {
     long untilMs = LongMath.saturatedAdd(owner.nowMs(), reachMs);
     Page page =
         owner.scans().pageInTimeOrder(queue, lane, edge, TimeKey.at(untilMs), maxWeight + 1);
-    JobRecord stoppedAt = page.stoppedAt();
-    edge = stoppedAt == null ? TimeKey.at(untilMs) : TimeKey.of(stoppedAt).next();
-    boolean isBare = page.jobs().isEmpty() && stoppedAt == null;
+    JobRecord last = page.last();
+    edge = last == null ? TimeKey.at(untilMs) : TimeKey.of(last).next();
+    boolean isBare = page.jobs().isEmpty() && last == null;
     reachMs = isBare ? LongMath.saturatedMultiply(reachMs, 16) : HORIZON_MS;
     long loaded = 0;
     boolean anyFromDisk = false;
@@ -268,7 +268,8 @@ final class Window {
     if (timers.size() == queue.count(lane)) {
       edge = TimeKey.LAST;
     }
-    return stoppedAt == null ? page.jobs().size() : owner.maxPageSize();
+    boolean endedEarly = last != null && page.jobs().size() <= maxWeight;
+    return endedEarly ? owner.maxPageSize() : page.jobs().size();
   }
 
   private void plan() {

@@ -24,15 +24,17 @@ public final class JobScans {
    * The first jobs of a range. Among many tombstones it ends early, with too few jobs or none.
    * Replicas differ in those, so it is not for the engine.
    *
-   * @param stoppedAt if it ended early, a record whose place is the last that it covers. The job
-   *     may have moved or finished since.
+   * @param last a record whose place is the last that it covers, or null if it covers the whole
+   *     range. If it ended early, that job may have moved or finished since.
    */
-  public record Page(List<JobRecord> jobs, @Nullable JobRecord stoppedAt) {
+  public record Page(List<JobRecord> jobs, @Nullable JobRecord last) {
     private static final Page EMPTY = new Page(List.of(), null);
-  }
 
-  /** The jobs of some rows, and the last of those rows unless the scan reached its range's end. */
-  private record Scanned(List<JobRecord> jobs, @Nullable JobRecord last) {}
+    /** A full page ends at its last job, and any other where the scan of the rows did. */
+    private static Page of(List<JobRecord> jobs, int limit, Page rows) {
+      return new Page(jobs, jobs.size() < limit ? rows.last() : jobs.get(limit - 1));
+    }
+  }
 
   private final Database database;
   private final WriteCache changes;
@@ -50,13 +52,13 @@ public final class JobScans {
     }
     KeyRange range =
         new KeyRange(Keys.time(queue.number(), lane, from), Keys.time(queue.number(), lane, until));
-    Scanned written = scan(queue, Table.TIMES, range, limit, /* mayStopEarly= */ true);
+    Page written = scan(queue, Table.TIMES, range, limit, /* mayStopEarly= */ true);
     JobRecord last = written.last();
     TimeKey end = last == null ? until : TimeKey.of(last).next();
     List<JobRecord> found =
         merge(
             written.jobs(), queue.slots.first(lane, from, end, limit), id -> true, BY_TIME, limit);
-    return new Page(found, found.size() < limit ? last : null);
+    return Page.of(found, limit, written);
   }
 
   /** The first jobs, in id order, whose ids have a prefix and are not before {@code fromId}. */
@@ -82,7 +84,7 @@ public final class JobScans {
         new KeyRange(
             Keys.id(queue.number(), start),
             KeyRange.withPrefix(Keys.id(queue.number(), prefix)).end());
-    Scanned written = scan(queue, Table.IDS, range, limit, mayStopEarly);
+    Page written = scan(queue, Table.IDS, range, limit, mayStopEarly);
     JobRecord last = written.last();
     List<JobRecord> found =
         merge(
@@ -97,16 +99,16 @@ public final class JobScans {
     if (fromFirst && earliest != null && (last != null || found.size() == limit)) {
       queue.prefixStart = new PrefixStart(prefix, earliest.getId());
     }
-    return new Page(found, found.size() < limit ? last : null);
+    return Page.of(found, limit, written);
   }
 
   /** The first jobs of a range whose rows are right. The cache bounds how many it passes over. */
-  private Scanned scan(
+  private Page scan(
       StoredQueue queue, Table table, KeyRange range, int limit, boolean mayStopEarly) {
     List<JobRecord> found = new ArrayList<>();
     @Nullable JobRecord[] last = {null};
     if (queue.jobsOnDisk > 0) {
-      try (TombstoneBudget budget = database.tombstoneBudget()) {
+      try (TombstoneBudget budget = mayStopEarly ? database.tombstoneBudget() : null) {
         database.scan(
             table,
             range,
@@ -115,14 +117,14 @@ public final class JobScans {
               if (changes.find(queue, job.getId()) == Arena.NONE) {
                 found.add(job);
               }
-              if (found.size() == limit || (mayStopEarly && budget.isSpent())) {
+              if (found.size() == limit || (budget != null && budget.isSpent())) {
                 last[0] = job;
               }
               return last[0] == null;
             });
       }
     }
-    return new Scanned(found, last[0]);
+    return new Page(found, last[0]);
   }
 
   /** Adds the wanted jobs of some slots to those that a scan found, and keeps the first. */
