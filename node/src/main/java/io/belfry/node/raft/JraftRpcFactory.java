@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Has JRaft send through a node's own links. It is public only so that JRaft can load it. */
 @SPI(priority = 1)
 public final class JraftRpcFactory implements RaftRpcFactory {
-  /** All that is appended in this time is still among the {@link RecentEntries}. */
+  /** What is appended in this time is usually still among the {@link RecentEntries}. */
   private static final long PROMPT_NANOS = 20_000_000;
 
   /** Sends without blocking. */

@@ -68,6 +68,7 @@ final class PeerServer {
             .handshakeTimeout(10, SECONDS)
             .permitKeepAliveTime(1, SECONDS)
             .permitKeepAliveWithoutCalls(true)
+            .executor(threads)
             .callExecutor(new DirectExchanges())
             .intercept(identity)
             .addService(new Service(handler, threads, snapshots))
