@@ -28,6 +28,10 @@ final class Endpoint {
   boolean up;
 
   boolean probing;
+
+  /** It has been sent no call since its last probe. */
+  boolean resting;
+
   long probedNanos = System.nanoTime() - LONG_AGO_NANOS;
   long viewNanos = probedNanos;
   long failedNanos = probedNanos;

@@ -25,8 +25,9 @@ import org.slf4j.LoggerFactory;
  * Decides which node gets the calls, and takes them away from a node that has failed. Loop only.
  *
  * <p>All it knows comes from probes, which are GetCluster calls. A node that has calls and has been
- * quiet for 0.2 s is probed, since a long poll looks just like a frozen node. If the probe goes
- * unanswered too, the other nodes are asked, and their answer tells frozen from busy:
+ * quiet for 0.2 s is probed, since a long poll looks just like a frozen node. Until its next call,
+ * further probes are half a second apart, which is about what an election takes. If a probe goes
+ * unanswered, the other nodes are asked, and their answer tells frozen from busy:
  *
  * <ul>
  *   <li>They have a newer leader: the calls move at once.
@@ -44,6 +45,7 @@ final class Router {
 
   private static final long TICK_NANOS = MILLISECONDS.toNanos(100);
   private static final int PROBE_AFTER_TICKS = 3;
+  private static final int RESTING_PROBE_AFTER_TICKS = 5;
   private static final int SUSPECT_TICKS = 2;
   private static final int SILENT_TICKS = 7;
   private static final int LEADER_PATIENCE_TICKS = 10;
@@ -177,7 +179,8 @@ final class Router {
       if (!endpoint.calls.isEmpty()) {
         inUse = true;
         urgent |= endpoint.silentTicks >= SUSPECT_TICKS || !endpoint.knowsLeader();
-        if (endpoint.quietTicks >= PROBE_AFTER_TICKS) {
+        if (endpoint.quietTicks
+            >= (endpoint.resting ? RESTING_PROBE_AFTER_TICKS : PROBE_AFTER_TICKS)) {
           probe(endpoint);
         }
       }
@@ -246,6 +249,7 @@ final class Router {
       endpoint.channel = loop.openChannel(endpoint.address, credentials, blockingWork);
     }
     endpoint.probing = true;
+    endpoint.resting = true;
     endpoint.probedNanos = System.nanoTime();
     Exchange.start(
         endpoint.channel,

@@ -96,6 +96,7 @@ final class Rpc<Q, R> {
     long timeoutNanos = Math.min(leftNanos, Math.max(0, waitEndNanos - now) + ATTEMPT_NANOS);
     endpoint = target;
     target.calls.add(this);
+    target.resting = false;
     exchange =
         Exchange.start(
             requireNonNull(target.channel),

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.belfry.client.RefusedException.Reason;
 import io.belfry.testkit.FreePorts;
 import io.belfry.v1.AdminGrpc;
+import io.belfry.v1.GetClusterRequest;
 import io.belfry.v1.ReceiveRequest;
 import io.belfry.v1.ScheduleRequest;
 import io.belfry.v1.SchedulerGrpc;
@@ -33,6 +34,19 @@ class RetryTest extends WithNode {
     relay.loseFirstAnswer(SchedulerGrpc.getReceiveMethod());
     assertThat(queue.receive(1, NOW, HOUR)).extracting(Delivery::attempts).containsExactly(1);
     assertThat(relay.seen(ReceiveRequest.class)).hasSize(2);
+  }
+
+  @Test
+  void aLongPollKeepsProbingItsNodeButAtMostTwiceASecond() {
+    CompletableFuture<?> poll = queue.receiveAsync(1, Duration.ofMinutes(1));
+    eventually().until(() -> !relay.seen(ReceiveRequest.class).isEmpty());
+    long startNanos = System.nanoTime();
+    int probes = relay.seen(GetClusterRequest.class).size();
+    eventually().until(() -> relay.seen(GetClusterRequest.class).size() >= probes + 5);
+
+    assertThat(Duration.ofNanos(System.nanoTime() - startNanos))
+        .isGreaterThan(Duration.ofMillis(1_900));
+    assertThat(poll).isNotDone();
   }
 
   @Test
