@@ -15,14 +15,18 @@ final class Handover {
   private static final Logger log = LoggerFactory.getLogger(Handover.class);
 
   /** When all clocks step together, new reports restore the leader's trust within this time. */
-  private static final long PATIENCE_NANOS = Duration.ofMillis(250).toNanos();
+  private static final long PATIENCE_NANOS = Duration.ofMillis(200).toNanos();
+
+  /** A successor must have answered a question that was put this lately. */
+  private static final long FRESH_NANOS = Duration.ofMillis(500).toNanos();
 
   private final Node node;
   private final Peers peers;
   private final Supplier<Optional<String>> leaderId;
   private final String self;
   private final Duration electionTimeout;
-  private long fitNanos = System.nanoTime();
+  private boolean wasUnfit;
+  private long patientSinceNanos;
 
   Handover(Node node, Peers peers, Supplier<Optional<String>> leaderId, RaftSettings settings) {
     this.node = node;
@@ -32,17 +36,18 @@ final class Handover {
     this.electionTimeout = settings.tuning().electionTimeout();
   }
 
-  /** Hands over once this node has been unfit to lead for a while, for the reason given. */
+  /** Hands over once this node has been seen unfit to lead for a while, for the reason given. */
   void tick(Optional<String> unfit) {
     long nowNanos = System.nanoTime();
-    if (unfit.isEmpty()) {
-      fitNanos = nowNanos;
-    } else if (nowNanos - fitNanos > PATIENCE_NANOS
+    if (unfit.isEmpty() || !wasUnfit) {
+      wasUnfit = unfit.isPresent();
+      patientSinceNanos = nowNanos;
+    } else if (nowNanos - patientSinceNanos > PATIENCE_NANOS
         && peers
-            .successor(nowNanos - 2 * PATIENCE_NANOS)
+            .successor(nowNanos - FRESH_NANOS)
             .filter(id -> start(id, unfit.get()))
             .isPresent()) {
-      fitNanos = nowNanos;
+      patientSinceNanos = nowNanos;
     }
   }
 

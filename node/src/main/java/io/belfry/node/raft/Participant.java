@@ -1,7 +1,5 @@
 package io.belfry.node.raft;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import com.alipay.sofa.jraft.core.NodeImpl;
 import com.alipay.sofa.jraft.entity.LogId;
 import com.codahale.metrics.MetricRegistry;
@@ -16,8 +14,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,15 +26,19 @@ import org.slf4j.LoggerFactory;
  */
 final class Participant {
   private static final Logger log = LoggerFactory.getLogger(Participant.class);
-  private static final long TICK_MS = 100;
+  private static final long MARK_DELAY_MS = 100;
 
-  /** The disk is tended at each tick while there is work, and otherwise after this many. */
-  private static final int IDLE_TIDY_TICKS = 10;
+  /** The disk is tended in each round while there is work, and otherwise after this long. */
+  private static final long IDLE_TIDY_NANOS = Duration.ofSeconds(1).toNanos();
 
   /** A leader hands over when one write or one entry takes this many election time-outs. */
   private static final int STALL_TIMEOUTS = 10;
 
-  /** The parts that exist before the start, because callers may already use them. */
+  /**
+   * The parts that exist before the start, because callers may already use them.
+   *
+   * @param checkReady runs in each round of the watcher, and says whether the node is ready
+   */
   record Parts(
       RaftSettings settings,
       TimeSource time,
@@ -45,7 +47,7 @@ final class Participant {
       ReplicaDriver driver,
       Failure failure,
       MetricRegistry metrics,
-      Runnable onTick) {}
+      BooleanSupplier checkReady) {}
 
   private interface Chore {
     void run() throws IOException;
@@ -68,8 +70,7 @@ final class Participant {
   private final MemberWatch memberWatch;
   private final MemberChanges changes;
 
-  /** Tends the links and the guards. */
-  private final ScheduledExecutorService watcher = scheduler("belfry-watch");
+  private final Watcher watcher = new Watcher(System::nanoTime);
 
   /** Does the disk's background work, which must not hold up the watcher. */
   private final ScheduledExecutorService tidier = scheduler("belfry-tidy");
@@ -85,7 +86,7 @@ final class Participant {
 
   // Only the watcher uses these two.
   private long tidiedIndex;
-  private int ticksUntidied;
+  private long tidiedNanos = System.nanoTime();
 
   private List<ServerServiceDefinition> peerServices = List.of();
   private volatile @Nullable PeerServer server;
@@ -139,7 +140,7 @@ final class Participant {
         new Errand(changer, 0, guarded("cannot change the members", () -> changes.tick(fitToLead)));
     Runnable syncMark =
         guarded("cannot sync the log in " + settings.directory(), storage.log()::syncMark);
-    storage.log().onMarkRaised(new Errand(marker, TICK_MS, syncMark)::ask);
+    storage.log().onMarkRaised(new Errand(marker, MARK_DELAY_MS, syncMark)::ask);
   }
 
   void start(List<ServerServiceDefinition> peerServices) throws IOException {
@@ -187,9 +188,7 @@ final class Participant {
     }
     roster.onChange(() -> soon(this::watch));
     started = true;
-    var unused =
-        watcher.scheduleWithFixedDelay(
-            guarded("cannot tend the cluster", this::watch), 0, TICK_MS, MILLISECONDS);
+    watcher.start(guarded("cannot tend the cluster", this::watch));
   }
 
   private void listen() throws StartException {
@@ -266,7 +265,7 @@ final class Participant {
   private void watch() {
     noticeMembers();
     boolean clockTrusted = parts.clock().stamp().isPresent();
-    peers.tick(/* urgent= */ (!clockTrusted || !guard.voting()) && !followed.outside());
+    peers.tick(paceOfReports(clockTrusted));
     advanceGuard();
     hasCaughtUp = hasCaughtUp || parts.proposer().leading() || isLevelWithLeader();
     if (!stopping) {
@@ -276,19 +275,31 @@ final class Participant {
       handover.tick(unfit);
     }
     askForErrands();
-    parts.onTick().run();
+    if (!parts.checkReady().getAsBoolean() || !peers.allUp()) {
+      watcher.stir();
+    }
+  }
+
+  private Peers.Pace paceOfReports(boolean clockTrusted) {
+    if ((!clockTrusted || !guard.voting()) && !followed.outside()) {
+      return Peers.Pace.URGENT;
+    }
+    return watcher.isResting() ? Peers.Pace.RESTING : Peers.Pace.USUAL;
   }
 
   private void askForErrands() {
     if (changes.hasWork()) {
+      watcher.stir();
       changing.ask();
     }
     long appliedIndex = parts.driver().appliedIndex();
-    if (appliedIndex != tidiedIndex
-        || storage.snapshots().isUntidy()
-        || ++ticksUntidied >= IDLE_TIDY_TICKS) {
+    boolean untidy = appliedIndex != tidiedIndex || storage.snapshots().isUntidy();
+    if (untidy) {
+      watcher.stir();
+    }
+    if (untidy || System.nanoTime() - tidiedNanos >= IDLE_TIDY_NANOS) {
       tidiedIndex = appliedIndex;
-      ticksUntidied = 0;
+      tidiedNanos = System.nanoTime();
       tidying.ask();
     }
   }
@@ -307,13 +318,8 @@ final class Participant {
     jraft.allowElections(guard.mayElect());
   }
 
-  /** Has the watcher do something before its next round. */
   private void soon(Chore chore) {
-    try {
-      watcher.execute(guarded("cannot tend the cluster", chore));
-    } catch (RejectedExecutionException e) {
-      log.debug("News came after the stop.", e);
-    }
+    watcher.soon(guarded("cannot tend the cluster", chore));
   }
 
   /** Heartbeats need neither the disk nor the apply thread, so nobody else would notice these. */
@@ -404,7 +410,7 @@ final class Participant {
   void close() {
     var unused = retire();
     boolean orderly = started && !parts.failure().raised();
-    Threads.stop(watcher);
+    watcher.stop();
     // Leaving at once spares the others a member that follows but cannot keep its links alive.
     PeerServer listening = server;
     if (listening != null) {

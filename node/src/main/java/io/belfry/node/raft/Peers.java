@@ -23,9 +23,21 @@ import java.util.function.LongSupplier;
  * {@link #follow} and {@link #tick}, and any may call the rest.
  */
 final class Peers {
-  private static final long ASK_INTERVAL_NANOS = MILLISECONDS.toNanos(450);
   private static final long ASK_TIMEOUT_MS = 2_000;
   private static final long RECENT_NANOS = MILLISECONDS.toNanos(ASK_TIMEOUT_MS);
+
+  /** How often reports are asked for. A tick comes only so often, which rounds these up. */
+  enum Pace {
+    URGENT(0),
+    USUAL(450),
+    RESTING(850);
+
+    private final long intervalNanos;
+
+    Pace(long intervalMs) {
+      this.intervalNanos = MILLISECONDS.toNanos(intervalMs);
+    }
+  }
 
   /** Hears each report on a network thread. */
   interface Listener {
@@ -102,10 +114,10 @@ final class Peers {
     return "the address of " + memberId + " is not known";
   }
 
-  /** Tends the links, and asks for reports if they are due or are needed at once. */
-  void tick(boolean urgent) {
+  /** Tends the links, and asks for reports if they are due. */
+  void tick(Pace pace) {
     links.values().forEach(PeerLinks::tick);
-    if (urgent || System.nanoTime() - askedNanos >= ASK_INTERVAL_NANOS) {
+    if (System.nanoTime() - askedNanos >= pace.intervalNanos) {
       askedNanos = System.nanoTime();
       links.keySet().forEach(this::ask);
     }
@@ -190,6 +202,10 @@ final class Peers {
   /** For each member that cannot be reached, why not. */
   List<String> troubles() {
     return links.values().stream().filter(link -> !link.isUp()).map(PeerLinks::trouble).toList();
+  }
+
+  boolean allUp() {
+    return links.values().stream().allMatch(PeerLinks::isUp);
   }
 
   private boolean isUp(String memberId) {

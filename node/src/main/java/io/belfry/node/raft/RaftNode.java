@@ -66,7 +66,7 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
         new ReplicaDriver(settings.nodeId(), replica, proposer, failure, metrics, this::changed);
     this.parts =
         new Participant.Parts(
-            settings, time, clock, proposer, driver, failure, metrics, this::noticeProblem);
+            settings, time, clock, proposer, driver, failure, metrics, this::checkReady);
     metrics.register("raft.term", (Gauge<Long>) this::term);
     metrics.register("raft.applied-index", (Gauge<Long>) driver::appliedIndex);
     metrics.register("raft.leading", (Gauge<Integer>) () -> proposer.leading() ? 1 : 0);
@@ -228,12 +228,14 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
     return running == null ? 0 : running.term();
   }
 
-  private void noticeProblem() {
+  /** Also tells the listeners if the problem has changed. */
+  private boolean checkReady() {
     Optional<String> problem = problem();
     if (!problem.equals(lastProblem)) {
       lastProblem = problem;
       changed();
     }
+    return problem.isEmpty();
   }
 
   private void changed() {
