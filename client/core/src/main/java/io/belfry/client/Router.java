@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  *
  * <ul>
  *   <li>They have a newer leader: the calls move at once.
- *   <li>They do not follow the silent node: the calls move after a second of silence.
+ *   <li>They do not follow the silent node: the calls move once the probe has waited 0.7 s.
  *   <li>They still follow it, so it is busy or only our link is cut: the calls move a little later,
  *       and later again each time that the node turns out to have been busy.
  *   <li>None answers: the calls stay, until the connection is replaced after five seconds.

@@ -27,6 +27,7 @@ import org.slf4j.LoggerFactory;
 final class Participant {
   private static final Logger log = LoggerFactory.getLogger(Participant.class);
   private static final long MARK_DELAY_MS = 100;
+  private static final Duration RESTING_PAUSE = Duration.ofMillis(300);
 
   /** The disk is tended in each round while there is work, and otherwise after this long. */
   private static final long IDLE_TIDY_NANOS = Duration.ofSeconds(1).toNanos();
@@ -70,7 +71,8 @@ final class Participant {
   private final MemberWatch memberWatch;
   private final MemberChanges changes;
 
-  private final Watcher watcher = new Watcher(System::nanoTime);
+  private final Watcher watcher =
+      new Watcher(guarded("cannot tend the cluster", this::watch), RESTING_PAUSE, System::nanoTime);
 
   /** Does the disk's background work, which must not hold up the watcher. */
   private final ScheduledExecutorService tidier = scheduler("belfry-tidy");
@@ -118,7 +120,12 @@ final class Participant {
     this.identity = new PeerIdentity(settings, roster);
     this.peers =
         new Peers(
-            settings.security(), identity, storage, parts.time()::monotonicNanos, this::heard);
+            settings.security(),
+            identity,
+            storage,
+            parts.time()::monotonicNanos,
+            this::heard,
+            watcher::stir);
     this.catchUp = new CatchUp(node);
     this.gate = new Gate(node, storage, guard, peers, catchUp, parts.failure(), this::report);
     this.reads = new ReadBarrier(settings.nodeId(), node);
@@ -188,7 +195,8 @@ final class Participant {
     }
     roster.onChange(() -> soon(this::watch));
     started = true;
-    watcher.start(guarded("cannot tend the cluster", this::watch));
+    parts.proposer().onClockUntrusted(watcher::stir);
+    watcher.start();
   }
 
   private void listen() throws StartException {
@@ -255,6 +263,7 @@ final class Participant {
       return;
     }
     follow(members);
+    watcher.stir();
     if (members.outside() && !before.outside() && storage.lastId().getIndex() > 0) {
       log.warn("This node was removed from the cluster, and can be stopped.");
     } else if (!members.toString().equals(before.toString())) {

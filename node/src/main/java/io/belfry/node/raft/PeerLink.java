@@ -67,7 +67,7 @@ final class PeerLink {
   interface Listener {
     default void up() {}
 
-    default void down(String trouble) {}
+    void down(String trouble);
   }
 
   PeerLink(Member member, PeerIdentity identity, PeerSecurity security, Listener listener) {

@@ -19,7 +19,8 @@ final class PeerLinks {
   private final PeerLink bulk;
   private volatile String loggedTrouble = "";
 
-  PeerLinks(Member member, PeerIdentity identity, PeerSecurity security, Runnable onUp) {
+  PeerLinks(
+      Member member, PeerIdentity identity, PeerSecurity security, Runnable onUp, Runnable onDown) {
     PeerLink.Listener reporter =
         new PeerLink.Listener() {
           @Override
@@ -31,6 +32,7 @@ final class PeerLinks {
 
           @Override
           public void down(String trouble) {
+            onDown.run();
             if (!trouble.equals(loggedTrouble)) {
               loggedTrouble = trouble;
               log.warn("No link to {}.", trouble);
@@ -39,7 +41,7 @@ final class PeerLinks {
         };
     address = member.peerAddress();
     control = new PeerLink(member, identity, security, reporter);
-    bulk = new PeerLink(member, identity, security, new PeerLink.Listener() {});
+    bulk = new PeerLink(member, identity, security, trouble -> onDown.run());
   }
 
   CompletableFuture<Message> send(Message request, long timeoutMs) {

@@ -100,8 +100,8 @@ final class PeerServer {
 
   /** Lets go of its threads, once it is closed and nothing can answer a request any more. */
   void releaseThreads() {
-    threads.shutdown();
     loops.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly(2, SECONDS);
+    threads.shutdown();
   }
 
   /** An {@link Exchange} chooses a thread for each request itself. */

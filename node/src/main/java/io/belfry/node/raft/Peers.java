@@ -54,24 +54,28 @@ final class Peers {
   private final Storage storage;
   private final LongSupplier monotonicNanos;
   private final Listener listener;
+  private final Runnable onLinkDown;
   private long askedNanos = System.nanoTime();
 
   /**
    * Connects nothing yet.
    *
    * @param monotonicNanos the clock of the times that the listener is given
+   * @param onLinkDown runs, perhaps on a network thread, when a link needs a tick to come back
    */
   Peers(
       PeerSecurity security,
       PeerIdentity identity,
       Storage storage,
       LongSupplier monotonicNanos,
-      Listener listener) {
+      Listener listener,
+      Runnable onLinkDown) {
     this.security = security;
     this.identity = identity;
     this.storage = storage;
     this.monotonicNanos = monotonicNanos;
     this.listener = listener;
+    this.onLinkDown = onLinkDown;
   }
 
   /** Keeps a link to each of the other members, and to nobody else. */
@@ -86,7 +90,9 @@ final class Peers {
         });
     for (Member member : members.others()) {
       if (!has(member.id())) {
-        links.put(member.id(), new PeerLinks(member, identity, security, () -> ask(member.id())));
+        links.put(
+            member.id(),
+            new PeerLinks(member, identity, security, () -> ask(member.id()), onLinkDown));
       }
     }
   }

@@ -52,6 +52,7 @@ final class Proposer {
   private final Timer commitTime;
   private final Counter overloads;
   private volatile @Nullable Thread thread;
+  private volatile Runnable onClockUntrusted = () -> {};
 
   private volatile long term;
   private volatile boolean roomIsAwaited;
@@ -77,6 +78,11 @@ final class Proposer {
     Thread started = Threads.named("belfry-propose").newThread(() -> run(node));
     thread = started;
     started.start();
+  }
+
+  /** The task runs whenever commands are refused over the clock, and must not block. */
+  void onClockUntrusted(Runnable task) {
+    onClockUntrusted = task;
   }
 
   CompletableFuture<Reply> propose(Command command) {
@@ -268,6 +274,7 @@ final class Proposer {
     private void launch() {
       OptionalLong stamp = clock.stamp();
       if (stamp.isEmpty()) {
+        onClockUntrusted.run();
         String why = clock.problem().orElse("its clock has just stepped");
         fail(
             new ConsensusException(

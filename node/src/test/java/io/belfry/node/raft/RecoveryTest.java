@@ -96,7 +96,31 @@ class RecoveryTest {
   }
 
   @Test
-  void silentLinksAreReplacedAndSlowOnesCarryTheLargestEntry() throws IOException {
+  void aRestingClusterRestoresLinksThatWereResetWithoutAnElection() throws IOException {
+    // The time-out leaves room for a busy machine.
+    RaftSettings.Tuning usual = TestCluster.TUNING;
+    RaftSettings.Tuning patient =
+        new RaftSettings.Tuning(
+            Duration.ofSeconds(2),
+            usual.maxClockSkew(),
+            usual.snapshotBytes(),
+            usual.snapshotInterval(),
+            usual.inboxCommands(),
+            usual.inboxBytes());
+    cluster.nodes.forEach(node -> node.tuning = patient);
+    startBehindRelays();
+    cluster.rest();
+    long term = cluster.leader().raft.describe().getTerm();
+
+    for (Relay relay : relays) {
+      relay.reset();
+    }
+    cluster.write(1, 0);
+    cluster.awaitAgreement();
+    assertThat(cluster.leader().raft.describe().getTerm()).isEqualTo(term);
+  }
+
+  private void startBehindRelays() throws IOException {
     List<Member> members = new ArrayList<>();
     for (Node node : cluster.nodes) {
       Relay relay = new Relay(node.port);
@@ -105,6 +129,11 @@ class RecoveryTest {
     }
     cluster.nodes.forEach(node -> node.members = members);
     cluster.start();
+  }
+
+  @Test
+  void silentLinksAreReplacedAndSlowOnesCarryTheLargestEntry() throws IOException {
+    startBehindRelays();
 
     long startNanos = System.nanoTime();
     relays.forEach(Relay::swallow);

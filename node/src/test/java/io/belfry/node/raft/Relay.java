@@ -74,6 +74,11 @@ final class Relay implements Closeable {
   @Override
   public void close() throws IOException {
     listener.close();
+    reset();
+  }
+
+  /** Ends the open connections. */
+  void reset() throws IOException {
     for (Socket socket : sockets) {
       socket.close();
     }

@@ -22,6 +22,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One cluster of three, which each test disturbs and the next finds whole again. */
 class ReplicationTest {
@@ -134,8 +136,12 @@ class ReplicationTest {
         .orElse(0);
   }
 
-  @Test
-  void aLeaderWhoseClockStepsStampsNothingAndHandsOver() {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLeaderWhoseClockStepsStampsNothingAndHandsOver(boolean resting) {
+    if (resting) {
+      cluster.rest();
+    }
     Node wrong = cluster.leader();
     wrong.clockError = Duration.ofDays(365);
 

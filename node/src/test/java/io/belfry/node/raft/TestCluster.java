@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.codahale.metrics.MetricRegistry;
+import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.protobuf.ByteString;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Command;
@@ -172,6 +173,11 @@ final class TestCluster implements AutoCloseable {
 
   void awaitReady() {
     await().untilAsserted(() -> assertThat(running()).extracting(Node::problem).containsOnly(""));
+  }
+
+  /** Leaves the nodes alone for as long as they need to come to rest. */
+  void rest() {
+    Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(2_500));
   }
 
   List<Node> running() {
