@@ -2,6 +2,7 @@ package io.belfry.node.raft;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import com.alipay.sofa.jraft.rpc.RpcRequests.AppendEntriesRequest;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -11,22 +12,17 @@ import io.belfry.node.raft.PeerProto.Frame;
 import io.belfry.node.raft.PeerProto.Greeting;
 import io.belfry.node.raft.PeerProto.Report;
 import io.grpc.ManagedChannel;
-import io.grpc.Server;
-import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.BlockingClientCall;
-import io.grpc.stub.ServerCallStreamObserver;
-import io.grpc.stub.StreamObserver;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** All streams share one connection, and so one network thread. */
 class ExchangeTest {
@@ -44,36 +40,29 @@ class ExchangeTest {
 
   private final CountDownLatch greeted = new CountDownLatch(1);
   private final CountDownLatch released = new CountDownLatch(1);
-  private final ExecutorService threads = Executors.newCachedThreadPool();
-  private Server server;
+  private final List<String> handlingThreads = new CopyOnWriteArrayList<>();
+  private Storage storage;
+  private PeerServer server;
   private ManagedChannel channel;
 
   @BeforeEach
-  void start() throws IOException {
-    var service =
-        new PeerGrpc.PeerImplBase() {
-          @Override
-          public StreamObserver<Frame> exchange(StreamObserver<Frame> answers) {
-            return new Exchange(
-                ExchangeTest.this::handle, threads, (ServerCallStreamObserver<Frame>) answers);
-          }
-        };
-    server =
-        NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
-            .directExecutor()
-            .addService(service)
-            .build()
-            .start();
-    channel =
-        NettyChannelBuilder.forAddress(server.getListenSockets().get(0)).usePlaintext().build();
+  void start(@TempDir Path directory) throws IOException {
+    TestCluster.Node node = new TestCluster(directory, 1, TestCluster.TUNING).nodes.get(0);
+    Failure failure = new Failure(node.fatal::add);
+    storage = new Storage(node.settings(), failure);
+    PeerIdentity identity = new PeerIdentity(node.settings(), storage.roster());
+    SnapshotUpload snapshots = new SnapshotUpload(storage.snapshots(), failure);
+    server = new PeerServer(node.settings(), identity, this::handle, snapshots, List.of());
+    channel = PeerLink.openChannel(node.member(), identity, PeerSecurity.PLAINTEXT);
   }
 
   @AfterEach
-  void stop() {
+  void stop() throws IOException {
     released.countDown();
     channel.shutdownNow();
-    server.shutdownNow();
-    threads.shutdown();
+    server.close();
+    server.releaseThreads();
+    storage.close();
   }
 
   @Test
@@ -93,12 +82,12 @@ class ExchangeTest {
   }
 
   @Test
-  void entriesNeedNoOtherThread() throws Exception {
-    threads.shutdown();
+  void entriesAreHandledOnTheNetworkThread() throws Exception {
     BlockingClientCall<Frame, Frame> stream = open();
     stream.write(Frames.pack(1, ENTRIES));
 
     assertThat(Frames.answer(stream.read(30, SECONDS))).isInstanceOf(Report.class);
+    assertThat(handlingThreads).singleElement(STRING).startsWith("belfry-peer-net");
   }
 
   @Test
@@ -116,6 +105,7 @@ class ExchangeTest {
   }
 
   private void handle(Message request, Consumer<Message> answer) {
+    handlingThreads.add(Thread.currentThread().getName());
     if (request instanceof Greeting) {
       greeted.countDown();
       Uninterruptibles.awaitUninterruptibly(released);

@@ -64,14 +64,16 @@ final class TestCluster implements AutoCloseable {
       return new Member(id, id + ":7400", LOOPBACK.getHostAddress() + ":" + port);
     }
 
+    RaftSettings settings() {
+      InetSocketAddress bind = new InetSocketAddress(LOOPBACK, port);
+      return new RaftSettings(
+          id, clusterId, members, join, bind, PeerSecurity.PLAINTEXT, directory, tuning);
+    }
+
     void start() throws IOException {
       replica = new ListReplica();
       metrics = new MetricRegistry();
-      InetSocketAddress bind = new InetSocketAddress(LOOPBACK, port);
-      RaftSettings settings =
-          new RaftSettings(
-              id, clusterId, members, join, bind, PeerSecurity.PLAINTEXT, directory, tuning);
-      RaftNode fresh = new RaftNode(settings, replica, this, metrics, fatal::add);
+      RaftNode fresh = new RaftNode(settings(), replica, this, metrics, fatal::add);
       fresh.start(List.of());
       raft = fresh;
     }
