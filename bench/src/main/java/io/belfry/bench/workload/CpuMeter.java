@@ -26,8 +26,7 @@ final class CpuMeter {
 
   void recordPerMillion(long jobs) {
     Map<String, Double> used = used();
-    double total = used.values().stream().mapToDouble(seconds -> seconds).sum();
-    trial.record("cpu_s_per_million", total * 1e6 / jobs);
+    trial.record("cpu_s_per_million", sum(used) * 1e6 / jobs);
     used.forEach(
         (role, seconds) -> trial.record("cpu_s_per_million_" + role, seconds * 1e6 / jobs));
   }
@@ -35,6 +34,17 @@ final class CpuMeter {
   void recordPercentOfACore() {
     double elapsed = Trial.secondsSince(startNanos);
     used().forEach((role, seconds) -> trial.record("cpu_percent_" + role, 100 * seconds / elapsed));
+  }
+
+  /** The nodes' time over the client's, which a change in the machine's speed leaves much alone. */
+  double nodesOverClient() {
+    Map<String, Double> used = used();
+    double client = used.getOrDefault(CLIENT, 0.0);
+    return (sum(used) - client) / client;
+  }
+
+  private static double sum(Map<String, Double> seconds) {
+    return seconds.values().stream().mapToDouble(Double::doubleValue).sum();
   }
 
   private Map<String, Double> used() {

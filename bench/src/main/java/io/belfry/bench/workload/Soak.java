@@ -9,7 +9,7 @@ import java.util.List;
  * over the second, since a node's memory of request ids takes up to ten minutes to reach its size.
  */
 final class Soak {
-  private record Third(double rate, double residentMib, double diskMib) {}
+  private record Third(double rate, double nodeCpuOverClient, double residentMib, double diskMib) {}
 
   private Soak() {}
 
@@ -21,6 +21,7 @@ final class Soak {
           List.of(third(trial, traffic), third(trial, traffic), third(trial, traffic));
       traffic.finish();
       record(trial, "jobs_per_s", thirds.stream().map(Third::rate).toList());
+      record(trial, "node_cpu_over_client", thirds.stream().map(Third::nodeCpuOverClient).toList());
       record(trial, "resident_mib", thirds.stream().map(Third::residentMib).toList());
       record(trial, "disk_mib", thirds.stream().map(Third::diskMib).toList());
       cpu.recordPerMillion(traffic.acked());
@@ -32,6 +33,7 @@ final class Soak {
   private static Third third(Trial trial, Traffic traffic) throws Exception {
     Driver queue = trial.driver();
     int samples = trial.scaled(60);
+    CpuMeter cpu = new CpuMeter(trial);
     long startNanos = System.nanoTime();
     long ackedBefore = traffic.acked();
     double residentMib = 0;
@@ -45,7 +47,7 @@ final class Soak {
       diskMib += leader.diskMib() / samples;
     }
     double rate = (traffic.acked() - ackedBefore) / Trial.secondsSince(startNanos);
-    return new Third(rate, residentMib, diskMib);
+    return new Third(rate, cpu.nodesOverClient(), residentMib, diskMib);
   }
 
   private static void record(Trial trial, String metric, List<Double> thirds) {
