@@ -2,7 +2,6 @@ package io.belfry.node.dispatch;
 
 import com.google.common.collect.Ordering;
 import com.google.common.math.LongMath;
-import io.belfry.node.model.IdMap;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.Records;
@@ -69,7 +68,7 @@ final class Window {
   final StoredQueue queue;
   final Lane lane;
   private final Windows owner;
-  private final IdMap<Timer> timers = new IdMap<>();
+  private final BySequence<Timer> timers = new BySequence<>();
   private final NavigableSet<Timer> due = new TreeSet<>();
   private final Alarm pageAlarm;
   private final @Nullable ReadyCount readyCount;
@@ -116,7 +115,7 @@ final class Window {
   void remove(JobRecord job) {
     TimeKey key = TimeKey.of(job);
     boolean mayHaveTimer = (takenCount > 0 || key.isBefore(edge)) && !latest.isBefore(key);
-    Timer timer = mayHaveTimer ? timers.get(job.getId()) : null;
+    Timer timer = mayHaveTimer ? timers.get(job) : null;
     if (timer != null) {
       if (!timer.isSet()) {
         lastActiveMs = owner.nowMs();
@@ -257,7 +256,7 @@ final class Window {
       }
       loaded += weigh(job);
       TimeKey key = TimeKey.of(job);
-      if (latest.isBefore(key) || !timers.contains(job.getId())) {
+      if (latest.isBefore(key) || timers.get(job) == null) {
         hold(job, key);
         anyFromDisk |= owner.jobs().expect(queue, job);
       }
@@ -308,7 +307,7 @@ final class Window {
 
   private void hold(JobRecord job, TimeKey key) {
     Timer timer = new Timer(job, key);
-    timers.put(job.getId(), timer);
+    timers.put(job, timer);
     latest = latest.isBefore(key) ? key : latest;
     addWeight(weigh(job));
     if (key.timeMs() <= owner.nowMs()) {
@@ -319,7 +318,7 @@ final class Window {
   }
 
   private void drop(Timer timer) {
-    timers.remove(timer.job.getId());
+    timers.remove(timer.job);
     addWeight(-weigh(timer.job));
     if (timer.taken) {
       timer.taken = false;

@@ -35,17 +35,27 @@ final class SlotIndex {
   /** Half as much again as the time that the last full search of waiting jobs covered, or zero. */
   private long likelySpanMs;
 
+  /** A job is mostly changed right after it is found. Null once entries have come or gone. */
+  private @Nullable HashedId lastLocated;
+
+  private int lastPlace;
+
   int size() {
     return size;
   }
 
   /** Where the id's entry is, or would be put. It is good until an entry is added or removed. */
   int locate(Slots slots, HashedId id) {
+    if (id == lastLocated) {
+      return lastPlace;
+    }
     int at = home(id.hash);
     while (table[at + SLOT] != NONE
         && (hashAt(at) != id.hash || !slots.hasId(table[at + SLOT], id.bytes))) {
       at = next(at);
     }
+    lastLocated = id;
+    lastPlace = at;
     return at;
   }
 
@@ -78,6 +88,7 @@ final class SlotIndex {
 
   /** Fills an empty place. A null job has finished. */
   void add(int at, HashedId id, long slot, @Nullable JobRecord job) {
+    lastLocated = null;
     table[at + SLOT] = slot;
     table[at + HASH_AND_LANE] = (long) id.hash << Integer.SIZE;
     update(at, job);
@@ -97,6 +108,7 @@ final class SlotIndex {
   }
 
   void remove(int at) {
+    lastLocated = null;
     int mask = table.length - 1;
     int hole = at;
     for (int later = next(at); table[later + SLOT] != NONE; later = next(later)) {
