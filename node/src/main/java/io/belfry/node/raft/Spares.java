@@ -15,8 +15,11 @@ import java.util.concurrent.ConcurrentLinkedDeque;
  * overwrite. One thread adds and drops them, and another may take them.
  */
 final class Spares {
-  /** What a busy log fills between two snapshots, at the shipped settings. */
-  static final int MAX_FILES = 16;
+  /**
+   * Twice what a busy log fills between two snapshots at the shipped settings, since those come
+   * unevenly. They take no more disk than they did as segments.
+   */
+  static final int MAX_FILES = 32;
 
   /** A log that grows too slowly to need one by then has filler to make its syncs cheap. */
   static final long KEEP_NANOS = SECONDS.toNanos(15);
@@ -33,7 +36,7 @@ final class Spares {
   Spares(Path directory) throws IOException {
     this.directory = directory;
     // A snapshot that was put off for a download covers this many.
-    this.trash = new Trash(directory, /* maxWaiting= */ 4 * MAX_FILES);
+    this.trash = new Trash(directory, /* maxWaiting= */ 2 * MAX_FILES);
     for (Path file : MoreFiles.listFiles(directory)) {
       if (file.toString().endsWith(SUFFIX)) {
         Files.delete(file);
