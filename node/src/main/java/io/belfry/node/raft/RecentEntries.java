@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * it.
  */
 final class RecentEntries {
-  private static final long MAX_BYTES = 4 << 20;
+  /** More would crowd the collector's survivor space, and push other objects into the old one. */
+  private static final long MAX_BYTES = 2 << 20;
 
   /**
    * Small entries would otherwise stay for seconds, and lengthen each of the collector's pauses.

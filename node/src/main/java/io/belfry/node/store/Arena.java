@@ -23,7 +23,12 @@ final class Arena {
 
   private static final int OFFSET_BITS = 16;
   private static final int CHUNK_BYTES = 1 << OFFSET_BITS;
-  private static final int MAX_SPARE_CHUNKS = 32;
+
+  /**
+   * Load comes in waves. A chunk that is dropped in a trough has to be made anew, copied by the
+   * collector, and cleared away by a full collection.
+   */
+  private static final int MAX_SPARE_CHUNKS = 256;
 
   /** With the number of snapshots that there had been when its bytes were last nobody else's. */
   private record Chunk(ByteBuffer bytes, long ownSince) {}
@@ -97,7 +102,9 @@ final class Arena {
     long number = address >>> OFFSET_BITS;
     Chunk chunk = chunk(number);
     if (isShared(chunk)) {
-      chunk = new Chunk(wrap(chunk.bytes().array().clone()), snapshots);
+      byte[] shared = chunk.bytes().array();
+      ByteBuffer own = shared.length > CHUNK_BYTES ? oversized(shared.length) : spareOrNew();
+      chunk = new Chunk(own.put(0, shared), snapshots);
       chunks[place(number)] = chunk;
     }
     return chunk.bytes();
@@ -149,12 +156,21 @@ final class Arena {
       }
       chunks = more;
     }
-    ByteBuffer fresh =
-        bytes > CHUNK_BYTES || spare.isEmpty()
-            ? wrap(new byte[Math.max(bytes, CHUNK_BYTES)])
-            : spare.pop();
+    ByteBuffer fresh = bytes > CHUNK_BYTES ? oversized(bytes) : spareOrNew();
     chunks[place(nextChunk++)] = new Chunk(fresh, snapshots);
     leftInChunk = fresh.capacity();
+  }
+
+  private ByteBuffer spareOrNew() {
+    return spare.isEmpty() ? wrap(new byte[CHUNK_BYTES]) : spare.pop();
+  }
+
+  /** Spares give way to it, so that they never add to the most that the arena takes. */
+  private ByteBuffer oversized(int bytes) {
+    for (int freed = 0; freed < bytes && !spare.isEmpty(); freed += CHUNK_BYTES) {
+      spare.pop();
+    }
+    return wrap(new byte[bytes]);
   }
 
   private Chunk chunk(long number) {

@@ -14,7 +14,7 @@ class RecentEntriesTest {
   private static final int ENTRIES = 200;
 
   @ParameterizedTest
-  @CsvSource({"100, 128", "1000000, 4", "5000000, 1"})
+  @CsvSource({"100, 128", "1000000, 2", "5000000, 1"})
   void itKeepsTheNewestWithinACountAndASize(int entryBytes, int kept) {
     RecentEntries recent = new RecentEntries();
     ByteBuffer data = ByteBuffer.allocate(entryBytes);
