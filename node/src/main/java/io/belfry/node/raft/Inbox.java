@@ -232,6 +232,10 @@ final class Inbox {
     return urgent == 0 && bytes <= LINGER_BYTES;
   }
 
+  boolean onlyFinishesWork() {
+    return passing.isEmpty() && holdable.isEmpty();
+  }
+
   /** How long the oldest command has waited. */
   long waitedNanos(long nowNanos) {
     long waited = 0;

@@ -35,7 +35,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Group commit. Its thread packs whatever waits into an entry as soon as fewer than a few entries
  * are on their way, so entries grow with the load. A lone command goes at once, unless it should
- * {@link Linger}. Any thread may call it, and it completes no future while it holds its lock.
+ * {@link Linger} or wait for a {@link Convoy}. Any thread may call it, and it completes no future
+ * while it holds its lock.
  */
 final class Proposer {
   /** One entry being applied, one being replicated, and one to hide the gap between them. */
@@ -48,6 +49,7 @@ final class Proposer {
   private final Failure failure;
   private final Inbox inbox;
   private final Linger linger = new Linger(System.nanoTime());
+  private final Convoy convoy = new Convoy(System.nanoTime());
   private final Set<Flight> inFlight = new HashSet<>();
   private final Timer commitTime;
   private final Counter overloads;
@@ -105,12 +107,12 @@ final class Proposer {
     }
     inbox.awaitRoom(roomIsAwaited);
     boolean couldLinger = inbox.mayLinger();
+    boolean onlyFinished = inbox.onlyFinishesWork();
     if (!inbox.offer(proposal)) {
       overloads.inc();
       return overloaded();
     }
-    boolean isNews =
-        inbox.size() == 1 || proposal.finishesWork() || (couldLinger && !inbox.mayLinger());
+    boolean isNews = onlyFinished || proposal.finishesWork() || (couldLinger && !inbox.mayLinger());
     if (isNews && inFlight.size() < MAX_ENTRIES_IN_FLIGHT) {
       LockSupport.unpark(thread);
     }
@@ -210,12 +212,9 @@ final class Proposer {
       return null;
     }
     long nowNanos = System.nanoTime();
-    if (inbox.mayLinger()) {
-      long waitedNanos = inbox.waitedNanos(nowNanos);
-      pauseNanos = linger.remainingNanos(waitedNanos, !inFlight.isEmpty(), nowNanos);
-      if (pauseNanos > 0) {
-        return null;
-      }
+    pauseNanos = waitForCompanyNanos(nowNanos);
+    if (pauseNanos > 0) {
+      return null;
     }
     long bytesInFlight = 0;
     for (Flight flight : inFlight) {
@@ -229,8 +228,18 @@ final class Proposer {
       return null;
     }
     Flight flight = new Flight(node, term, proposals);
+    if (flight.bringsManyJobs && inFlight.stream().anyMatch(other -> other.bringsManyJobs)) {
+      convoy.overlapped(nowNanos);
+    }
     inFlight.add(flight);
     return flight;
+  }
+
+  private long waitForCompanyNanos(long nowNanos) {
+    long waitedNanos = inbox.waitedNanos(nowNanos);
+    return Math.max(
+        inbox.mayLinger() ? linger.remainingNanos(waitedNanos, !inFlight.isEmpty(), nowNanos) : 0,
+        inbox.onlyFinishesWork() ? convoy.remainingNanos(waitedNanos, nowNanos) : 0);
   }
 
   ConsensusException notLeader() {
@@ -261,6 +270,7 @@ final class Proposer {
     private final long expectedTerm;
     private final List<Proposal> proposals;
     private final long bytes;
+    private final boolean bringsManyJobs;
     private final long startNanos = System.nanoTime();
     private volatile Entry entry = Entry.getDefaultInstance();
 
@@ -268,7 +278,14 @@ final class Proposer {
       this.node = node;
       this.expectedTerm = expectedTerm;
       this.proposals = proposals;
-      this.bytes = proposals.stream().mapToLong(Proposal::bytes).sum();
+      long allBytes = 0;
+      long newJobBytes = 0;
+      for (Proposal proposal : proposals) {
+        allBytes += proposal.bytes();
+        newJobBytes += proposal.newJobs() > 0 ? proposal.bytes() : 0;
+      }
+      this.bytes = allBytes;
+      this.bringsManyJobs = newJobBytes > Inbox.LINGER_BYTES;
     }
 
     private void launch() {

@@ -79,6 +79,45 @@ class LoneNodeTest {
   }
 
   @Test
+  void anAckWaitsForMoreJobsAfterTwoLargeEntriesAndGoesWithoutThemInTheEnd() throws IOException {
+    start(TestCluster.TUNING);
+    var jobs = Collections.nCopies(200, Schedule.Item.newBuilder().setId("x".repeat(100)).build());
+    Command batch =
+        Command.newBuilder().setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)).build();
+    Command ack = Command.newBuilder().setAck(Ack.getDefaultInstance()).build();
+    AtomicLong appliedNanos = new AtomicLong();
+
+    for (int i = 0; i < 50; i++) {
+      CompletableFuture<Void> gate = new CompletableFuture<>();
+      node.replica.beforeApply =
+          entry -> {
+            gate.join();
+            appliedNanos.set(System.nanoTime());
+          };
+      var unused = launch(batch);
+      long busyUntilNanos = System.nanoTime() + Convoy.BUSY_NANOS;
+      CompletableFuture<Reply> second = launch(batch);
+      gate.complete(null);
+      second.join();
+
+      long startNanos = System.nanoTime();
+      assertThat(node.raft.propose(ack)).succeedsWithin(Duration.ofSeconds(30));
+      assertThat(appliedNanos.get() - startNanos)
+          .isGreaterThanOrEqualTo(Math.min(Convoy.MAX_WAIT_NANOS, busyUntilNanos - startNanos));
+    }
+  }
+
+  /** Returns once the command is in an entry. */
+  private CompletableFuture<Reply> launch(Command command) {
+    CompletableFuture<Reply> reply = node.raft.propose(command);
+    await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> node.metrics.getGauges().get("raft.inbox.commands").getValue().equals(0));
+    return reply;
+  }
+
+  @Test
   void aBatchWaitsForRoomAndGoesWithoutItInTheEnd() throws IOException {
     start(TestCluster.TUNING);
     var jobs = Collections.nCopies(100, Schedule.Item.newBuilder().setId("x".repeat(100)).build());
