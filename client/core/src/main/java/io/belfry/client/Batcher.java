@@ -16,11 +16,13 @@ final class Batcher<I, R> {
   /** Leaves room under the limit of a message for the fields that the items share. */
   private static final int MAX_BATCH_BYTES = Checks.MAX_MESSAGE_BYTES - (64 << 10);
 
-  /** Two requests keep the cluster's log busy. More would only make each of them smaller. */
+  /** A further small request would cost the cluster more than its calls gain by not waiting. */
   private static final int MAX_REQUESTS = 2;
 
-  /** Further requests are worth it when they are full. */
-  private static final int MAX_FULL_REQUESTS = 4;
+  /** This many calls repay a request of their own. */
+  private static final int LARGE_REQUEST_CALLS = 200;
+
+  private static final int MAX_LARGE_REQUESTS = 4;
 
   private final Outbox outbox;
   private final Transport transport;
@@ -66,7 +68,7 @@ final class Batcher<I, R> {
         router.stopWaiting(wake);
         return;
       }
-      if (requests >= (ready.size() >= Checks.MAX_BATCH ? MAX_FULL_REQUESTS : MAX_REQUESTS)) {
+      if (requests >= (ready.size() >= LARGE_REQUEST_CALLS ? MAX_LARGE_REQUESTS : MAX_REQUESTS)) {
         return;
       }
       // Calls stay here during an outage, where one that times out is refused and not unknown.
