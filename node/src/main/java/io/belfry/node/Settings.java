@@ -72,7 +72,7 @@ record Settings(
             reader.bytes("disk-reserve", 256 * MIB, 0),
             readRaft(reader),
             new Dispatch.Budget(
-                reader.bytes("memory.write-cache", 64 * MIB, 64 * KIB),
+                reader.bytes("memory.write-cache", 72 * MIB, 64 * KIB),
                 reader.bytes("memory.rocksdb", 56 * MIB, 8 * MIB),
                 reader.count("memory.max-timers", 250_000, 100, Integer.MAX_VALUE)),
             readLimits(reader),
