@@ -5,6 +5,7 @@ import io.belfry.node.dispatch.Poll;
 import io.belfry.node.dispatch.Queues;
 import io.belfry.node.model.Ack;
 import io.belfry.node.model.Claim;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Extend;
 import io.belfry.node.model.Nack;
 import io.belfry.node.model.Receipt;
@@ -17,7 +18,6 @@ import io.belfry.v1.ExtendResponse;
 import io.belfry.v1.NackRequest;
 import io.belfry.v1.NackResponse;
 import io.belfry.v1.ReceiveRequest;
-import io.belfry.v1.ReceiveResponse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -35,7 +35,7 @@ final class ConsumerCalls {
     this.queues = queues;
   }
 
-  Plan<ReceiveResponse> receive(ReceiveRequest request) {
+  Plan<EncodedDeliveries> receive(ReceiveRequest request) {
     String queue = Fields.name("queue", request.getQueue());
     int maxJobs = Fields.count("max_jobs", request.getMaxJobs(), 1);
     long waitMs = Times.Range.WAIT.toMs("wait", request.getWait());

@@ -1,9 +1,10 @@
 package io.belfry.node.api;
 
 import com.google.protobuf.Message;
+import io.belfry.node.model.Deliveries;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.v1.NackRequest;
 import io.belfry.v1.NackResponse;
-import io.belfry.v1.ReceiveResponse;
 import io.grpc.netty.shaded.io.netty.util.concurrent.EventExecutor;
 import java.util.ArrayList;
 import java.util.List;
@@ -68,7 +69,7 @@ final class Gateway {
       Consumer<R> onUndelivered =
           response -> {
             // With a request_id, a repeat may be on its way to claim the leases.
-            if (!plan.repeatable() && response instanceof ReceiveResponse leased) {
+            if (!plan.repeatable() && response instanceof EncodedDeliveries leased) {
               release(lane, leased, caller.access());
             }
           };
@@ -84,9 +85,9 @@ final class Gateway {
   }
 
   /** Gives back leases that no consumer will hear of. If that fails, they run out. */
-  private void release(Lane lane, ReceiveResponse leased, Access access) {
+  private void release(Lane lane, EncodedDeliveries leased, Access access) {
     NackRequest.Builder request = NackRequest.newBuilder().setRelease(true);
-    leased.getDeliveriesList().forEach(delivery -> request.addReceipts(delivery.getReceipt()));
+    Deliveries.decode(leased).forEach(delivery -> request.addReceipts(delivery.getReceipt()));
     try {
       submit(
           lane, nack, request.build().getSerializedSize(), request::build, Caller.nobody(access));

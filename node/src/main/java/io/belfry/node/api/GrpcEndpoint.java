@@ -4,8 +4,8 @@ import com.codahale.metrics.MetricRegistry;
 import com.codahale.metrics.Timer;
 import com.google.protobuf.Message;
 import io.belfry.node.clock.TimeSource;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.security.Tokens;
-import io.belfry.v1.ReceiveResponse;
 import io.grpc.Context;
 import io.grpc.Deadline;
 import io.grpc.Metadata;
@@ -204,7 +204,7 @@ final class GrpcEndpoint<Q extends Message, R extends Message>
       unsentBytes = response.getSerializedSize();
       admission.addUnsent(unsentBytes);
       Metadata headers = headers(leaderAddress);
-      if (response instanceof ReceiveResponse) {
+      if (response instanceof EncodedDeliveries) {
         headers.put(TIME, Long.toString(time.wallMs()));
       }
       call.sendHeaders(headers);

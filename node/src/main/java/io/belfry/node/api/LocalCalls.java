@@ -39,7 +39,7 @@ public final class LocalCalls implements AutoCloseable {
   /** The call with a name such as {@code belfry.v1.Scheduler/Schedule}. */
   public Optional<MethodDescriptor<?, ?>> method(String fullName) {
     return operations.stream()
-        .<MethodDescriptor<?, ?>>map(Operation::method)
+        .<MethodDescriptor<?, ?>>map(Operation::published)
         .filter(method -> method.getFullMethodName().equals(fullName))
         .findAny();
   }

@@ -4,14 +4,17 @@ import com.google.protobuf.Message;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Queues;
 import io.belfry.node.metrics.NodeMetrics;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.raft.Cluster;
 import io.belfry.node.raft.Consensus;
 import io.belfry.node.security.Grant;
 import io.belfry.v1.AdminGrpc;
 import io.belfry.v1.NackRequest;
 import io.belfry.v1.NackResponse;
+import io.belfry.v1.ReceiveRequest;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.MethodDescriptor;
+import io.grpc.protobuf.ProtoUtils;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
@@ -28,6 +31,13 @@ record Operation<Q extends Message, R extends Message>(
     MethodDescriptor<Q, R> method,
     BiFunction<Q, Grant, Plan<R>> check,
     BiFunction<Q, Long, Q> withWaitMs) {
+
+  /** The contract's call, with a reply whose deliveries stay encoded. */
+  private static final MethodDescriptor<ReceiveRequest, EncodedDeliveries> RECEIVE =
+      SchedulerGrpc.getReceiveMethod().toBuilder(
+              SchedulerGrpc.getReceiveMethod().getRequestMarshaller(),
+              ProtoUtils.marshaller(EncodedDeliveries.getDefaultInstance()))
+          .build();
 
   Operation(MethodDescriptor<Q, R> method, Function<Q, Plan<R>> check) {
     this(method, (request, grant) -> check.apply(request), (request, waitMs) -> request);
@@ -64,7 +74,7 @@ record Operation<Q extends Message, R extends Message>(
             new Operation<>(SchedulerGrpc.getCancelMethod(), producer::cancel),
             new Operation<>(SchedulerGrpc.getGatherMethod(), producer::gather),
             new Operation<>(
-                SchedulerGrpc.getReceiveMethod(),
+                RECEIVE,
                 (request, grant) -> consumer.receive(request),
                 (request, waitMs) -> request.toBuilder().setWait(Times.duration(waitMs)).build()),
             new Operation<>(SchedulerGrpc.getAckMethod(), consumer::ack),
@@ -81,6 +91,11 @@ record Operation<Q extends Message, R extends Message>(
             new Operation<>(AdminGrpc.getUpdateQueueMethod(), admin::updateQueue),
             new Operation<>(AdminGrpc.getDeleteQueueMethod(), admin::deleteQueue));
     return Stream.concat(calls.stream(), MemberCalls.operations(cluster).stream()).toList();
+  }
+
+  /** The method with the types that its callers know. */
+  MethodDescriptor<?, ?> published() {
+    return method.equals(RECEIVE) ? SchedulerGrpc.getReceiveMethod() : method;
   }
 
   boolean bringsJobs() {

@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.protobuf.Message;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.raft.Cluster;
-import io.belfry.v1.ReceiveResponse;
 import io.grpc.CallOptions;
 import io.grpc.Deadline;
 import io.grpc.Status;
@@ -212,7 +212,7 @@ final class RoutedCall<Q extends Message, R extends Message> {
    * would go on reading payloads for a lane that is behind.
    */
   private void toLane(Attempt from, @Nullable R response, @Nullable Throwable thrown) {
-    int bytes = response instanceof ReceiveResponse ? response.getSerializedSize() : 0;
+    int bytes = response instanceof EncodedDeliveries ? response.getSerializedSize() : 0;
     admission.addQueued(bytes);
     lane.execute(
         () -> {

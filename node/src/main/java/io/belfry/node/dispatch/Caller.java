@@ -1,17 +1,18 @@
 package io.belfry.node.dispatch;
 
 import io.belfry.node.model.Command;
+import io.belfry.node.model.Deliveries;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Leased;
 import io.belfry.node.model.Nack;
 import io.belfry.node.raft.Consensus;
 import io.belfry.v1.Delivery;
-import io.belfry.v1.ReceiveResponse;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /** The consumer behind a poll. It is answered outside the lock, and may have hung up by then. */
 final class Caller implements PollReply {
-  final CompletableFuture<ReceiveResponse> response = new CompletableFuture<>();
+  final CompletableFuture<EncodedDeliveries> response = new CompletableFuture<>();
 
   private final Poll poll;
   private final Consensus consensus;
@@ -45,7 +46,7 @@ final class Caller implements PollReply {
         () ->
             Dispatch.whenDone(
                 consensus.readBarrier(),
-                confirmed -> response.complete(ReceiveResponse.getDefaultInstance()),
+                confirmed -> response.complete(EncodedDeliveries.getDefaultInstance()),
                 response::completeExceptionally));
   }
 
@@ -57,7 +58,7 @@ final class Caller implements PollReply {
   @SuppressWarnings("FutureReturnValueIgnored") // If it fails, the leases run out instead.
   private void release(Leased leased) {
     Nack.Builder release = Nack.newBuilder().setRelease(true);
-    for (Delivery delivery : leased.getResponse().getDeliveriesList()) {
+    for (Delivery delivery : Deliveries.decode(leased.getResponse())) {
       release.addClaimsBuilder().setId(delivery.getJob().getId()).setFence(delivery.getFence());
     }
     consensus.propose(Command.newBuilder().setQueue(poll.queue()).setNack(release).build());

@@ -3,11 +3,8 @@ package io.belfry.node.dispatch;
 import com.codahale.metrics.Counter;
 import com.codahale.metrics.Histogram;
 import com.codahale.metrics.MetricRegistry;
-import com.google.protobuf.Timestamp;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Leased;
-import io.belfry.v1.Delivery;
-import java.util.List;
 
 /** Counts what this node has fired. Any thread may call it. */
 final class DeliveryMetrics {
@@ -24,19 +21,15 @@ final class DeliveryMetrics {
   }
 
   void delivered(Leased leased) {
-    List<Delivery> all = leased.getResponse().getDeliveriesList();
-    if (leased.getRepeated() || all.isEmpty()) {
+    int jobs = leased.getResponse().getDeliveriesCount();
+    if (leased.getRepeated() || jobs == 0) {
       return;
     }
-    deliveries.inc(all.size());
+    deliveries.inc(jobs);
+    redeliveries.inc(jobs - leased.getFirstDueTimesMsCount());
     long nowMs = time.wallMs();
-    for (Delivery delivery : all) {
-      if (delivery.getJob().getAttempts() > 1) {
-        redeliveries.inc();
-      } else {
-        Timestamp due = delivery.getJob().getDueTime();
-        latenessMs.update(nowMs - due.getSeconds() * 1000 - due.getNanos() / 1_000_000);
-      }
+    for (int i = 0; i < leased.getFirstDueTimesMsCount(); i++) {
+      latenessMs.update(nowMs - leased.getFirstDueTimesMs(i));
     }
   }
 }

@@ -4,6 +4,7 @@ import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Command;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
@@ -13,7 +14,6 @@ import io.belfry.node.raft.Replica;
 import io.belfry.node.store.Store;
 import io.belfry.v1.Job;
 import io.belfry.v1.Queue;
-import io.belfry.v1.ReceiveResponse;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -164,7 +164,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<ReceiveResponse> receive(Poll poll) {
+  public CompletableFuture<EncodedDeliveries> receive(Poll poll) {
     Consensus log = consensus.getNow(null);
     if (log == null) {
       return CompletableFuture.failedFuture(Dispatcher.notLeader());

@@ -1,10 +1,10 @@
 package io.belfry.node.dispatch;
 
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
 import io.belfry.v1.Job;
 import io.belfry.v1.Queue;
-import io.belfry.v1.ReceiveResponse;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +19,7 @@ public interface Queues {
   /**
    * Waits for due jobs and leases them. Cancel the returned future itself when the caller hangs up.
    */
-  CompletableFuture<ReceiveResponse> receive(Poll poll);
+  CompletableFuture<EncodedDeliveries> receive(Poll poll);
 
   /** While the condition is false, waiting polls are given only small replies. It must be quick. */
   void holdLargeRepliesUnless(BooleanSupplier consumersKeepUp);

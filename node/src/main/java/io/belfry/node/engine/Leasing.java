@@ -1,6 +1,8 @@
 package io.belfry.node.engine;
 
+import com.google.protobuf.ByteString;
 import io.belfry.node.model.Claim;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.Lease;
@@ -10,6 +12,7 @@ import io.belfry.node.model.Series;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -115,7 +118,16 @@ final class Leasing {
   private Reply reply(
       @Nullable StoredQueue queue, List<JobRecord> jobs, Leased.Builder leased, boolean awaited) {
     if (awaited && queue != null) {
-      leased.setResponse(views.deliveries(queue, jobs));
+      EncodedDeliveries.Builder response = EncodedDeliveries.newBuilder();
+      DeliveryEncoder encoder = new DeliveryEncoder(views, queue);
+      Iterator<ByteString> payloads = store.jobs().payloads(queue, jobs).iterator();
+      for (JobRecord job : jobs) {
+        response.addDeliveries(encoder.encode(job, payloads.next()));
+        if (job.getAttempts() <= 1) {
+          leased.addFirstDueTimesMs(job.getDueTimeMs());
+        }
+      }
+      leased.setResponse(response);
     }
     return Reply.newBuilder().setLeased(leased).build();
   }

@@ -41,7 +41,9 @@ final class RequestMemory {
     }
     Reply kept =
         reply.hasLeased()
-            ? Reply.newBuilder().setLeased(reply.getLeased().toBuilder().clearResponse()).build()
+            ? Reply.newBuilder()
+                .setLeased(reply.getLeased().toBuilder().clearResponse().clearFirstDueTimesMs())
+                .build()
             : reply;
     requests.put(
         scope(command),

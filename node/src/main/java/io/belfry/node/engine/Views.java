@@ -9,18 +9,14 @@ import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.Notes;
 import io.belfry.node.model.Policy;
-import io.belfry.node.model.Receipt;
 import io.belfry.node.model.Rule;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
-import io.belfry.v1.Delivery;
 import io.belfry.v1.Job;
 import io.belfry.v1.JobState;
 import io.belfry.v1.Queue;
 import io.belfry.v1.QueueSettings;
-import io.belfry.v1.ReceiveResponse;
 import io.belfry.v1.Repeat;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,7 +28,6 @@ public final class Views {
   private final Store store;
   private final Timestamps dueTimes = new Timestamps();
   private final Timestamps createTimes = new Timestamps();
-  private final Timestamps leaseEndTimes = new Timestamps();
 
   public Views(Store store) {
     this.store = store;
@@ -43,7 +38,7 @@ public final class Views {
     JobRecord job = store.jobs().find(queue, id);
     if (job != null) {
       ByteString payload = store.jobs().payloads(queue, List.of(job)).get(0);
-      return Optional.of(whole(queue, job, payload, state(job, nowMs)));
+      return Optional.of(withParts(queue, job, state(job, nowMs)).setPayload(payload).build());
     }
     return Optional.ofNullable(store.finished().find(queue, id))
         .map(
@@ -58,28 +53,31 @@ public final class Views {
     return outline(queue, job, store.jobs().notes(queue, job), state(job, nowMs)).build();
   }
 
-  ReceiveResponse deliveries(StoredQueue queue, List<JobRecord> leased) {
-    ReceiveResponse.Builder response = ReceiveResponse.newBuilder();
-    Iterator<ByteString> payloads = store.jobs().payloads(queue, leased).iterator();
-    for (JobRecord job : leased) {
-      response.addDeliveries(
-          Delivery.newBuilder()
-              .setJob(whole(queue, job, payloads.next(), JobState.JOB_STATE_LEASED))
-              .setReceipt(new Receipt(queue.name(), job.getId(), job.getFence()).encode())
-              .setLeaseEndTime(leaseEndTimes.of(job.getLeaseEndTimeMs()))
-              .setFence(job.getFence())
-              .build());
-    }
-    return response.build();
+  /** All of a leased job but its id and payload. */
+  Job detailsOfLeased(StoredQueue queue, JobRecord job) {
+    return withParts(queue, job, JobState.JOB_STATE_LEASED).clearId().build();
   }
 
-  private Job whole(StoredQueue queue, JobRecord job, ByteString payload, JobState state) {
+  /** True only if two jobs of a queue have equal {@link #detailsOfLeased}. */
+  static boolean haveSameDetails(JobRecord one, JobRecord other) {
+    return isPlain(one)
+        && isPlain(other)
+        && one.getDueTimeMs() == other.getDueTimeMs()
+        && one.getCreateTimeMs() == other.getCreateTimeMs()
+        && one.getAttempts() == other.getAttempts();
+  }
+
+  private static boolean isPlain(JobRecord job) {
+    return job.getNotesBytes() == 0 && !job.hasSeries() && !job.hasGathering();
+  }
+
+  private Job.Builder withParts(StoredQueue queue, JobRecord job, JobState state) {
     Notes notes = store.jobs().notes(queue, job);
-    Job.Builder view = outline(queue, job, notes, state).setPayload(payload);
+    Job.Builder view = outline(queue, job, notes, state);
     for (int part = 0; part < notes.getPartNamesCount(); part++) {
       view.putParts(notes.getPartNames(part).toStringUtf8(), store.jobs().part(queue, job, part));
     }
-    return view.build();
+    return view;
   }
 
   private Job.Builder outline(StoredQueue queue, JobRecord job, Notes notes, JobState state) {

@@ -18,6 +18,7 @@ import java.util.zip.CRC32C;
  */
 public record Receipt(String queue, String id, long fence) {
   private static final byte FORMAT = 1;
+  private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
   private static final int HEAD_BYTES = 2;
   private static final int TAIL_BYTES = Long.BYTES + Integer.BYTES;
 
@@ -27,13 +28,16 @@ public record Receipt(String queue, String id, long fence) {
 
   /** The text that consumers get. */
   public String encode() {
-    byte[] queueBytes = queue.getBytes(UTF_8);
-    byte[] idBytes = id.getBytes(UTF_8);
+    return new String(encode(queue.getBytes(UTF_8), id.getBytes(UTF_8), fence), UTF_8);
+  }
+
+  /** The same, with all text in UTF-8. */
+  public static byte[] encode(byte[] queueBytes, byte[] idBytes, long fence) {
     ByteBuffer out =
         ByteBuffer.allocate(HEAD_BYTES + queueBytes.length + idBytes.length + TAIL_BYTES);
     out.put(FORMAT).put((byte) queueBytes.length).put(queueBytes).put(idBytes).putLong(fence);
     out.putInt(checksum(out.array()));
-    return Base64.getUrlEncoder().withoutPadding().encodeToString(out.array());
+    return BASE64.encode(out.array());
   }
 
   /** Reads a receipt's text. Empty if it is malformed. */

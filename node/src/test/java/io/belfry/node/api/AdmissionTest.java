@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.protobuf.ByteString;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Receipt;
 import io.belfry.node.model.Reply;
 import io.belfry.node.raft.ConsensusException.Reason;
@@ -68,7 +69,7 @@ class AdmissionTest {
     next(node.polls);
     assertExhausted(node.stub().receive(POLL), "2 waiting polls");
 
-    waiting.answer().complete(ReceiveResponse.getDefaultInstance());
+    waiting.answer().complete(EncodedDeliveries.getDefaultInstance());
     assertThat(status(first)).isEqualTo(Status.OK);
     Future<?> fourth = node.stub().receive(POLL);
     next(node.polls);
@@ -117,9 +118,10 @@ class AdmissionTest {
     var second = next(node.polls);
     assertThat(node.consumersKeepUp.getAsBoolean()).isTrue();
     Job.Builder job = Job.newBuilder().setPayload(ByteString.copyFrom(new byte[3 * MIB]));
-    ReceiveResponse large =
-        ReceiveResponse.newBuilder()
-            .addDeliveries(Delivery.newBuilder().setJob(job).setReceipt(RECEIPT))
+    EncodedDeliveries large =
+        EncodedDeliveries.newBuilder()
+            .addDeliveries(
+                Delivery.newBuilder().setJob(job).setReceipt(RECEIPT).build().toByteString())
             .build();
 
     // The lane hangs its callback on the answer just after it has asked.

@@ -12,13 +12,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.belfry.node.model.Command;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Refusal;
 import io.belfry.node.model.Reply;
 import io.belfry.node.model.Scheduled;
 import io.belfry.v1.GetJobRequest;
 import io.belfry.v1.Job;
 import io.belfry.v1.ReceiveRequest;
-import io.belfry.v1.ReceiveResponse;
 import io.belfry.v1.ScheduleRequest;
 import io.belfry.v1.ScheduleResponse;
 import io.grpc.Metadata;
@@ -227,7 +227,7 @@ class RoutingTest {
 
     var second = next(leader.polls);
     assertThat(second.question().waitMs()).isLessThanOrEqualTo(17_700);
-    second.answer().complete(ReceiveResponse.getDefaultInstance());
+    second.answer().complete(EncodedDeliveries.getDefaultInstance());
     assertThat(status(call)).isEqualTo(Status.OK);
   }
 

@@ -9,6 +9,7 @@ import io.belfry.node.dispatch.Poll;
 import io.belfry.node.dispatch.Queues;
 import io.belfry.node.metrics.NodeMetrics;
 import io.belfry.node.model.Command;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.JobPage;
 import io.belfry.node.model.JobQuery;
 import io.belfry.node.model.Reply;
@@ -19,7 +20,6 @@ import io.belfry.node.security.Tokens;
 import io.belfry.v1.GetClusterResponse;
 import io.belfry.v1.Job;
 import io.belfry.v1.Queue;
-import io.belfry.v1.ReceiveResponse;
 import io.belfry.v1.SchedulerGrpc;
 import io.grpc.Channel;
 import io.grpc.Grpc;
@@ -56,7 +56,7 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   }
 
   final BlockingQueue<Asked<Command, Reply>> proposals = new LinkedBlockingQueue<>();
-  final BlockingQueue<Asked<Poll, ReceiveResponse>> polls = new LinkedBlockingQueue<>();
+  final BlockingQueue<Asked<Poll, EncodedDeliveries>> polls = new LinkedBlockingQueue<>();
   final BlockingQueue<Asked<String, Optional<Job>>> reads = new LinkedBlockingQueue<>();
   final NodeMetrics metrics = new NodeMetrics();
   final Api api;
@@ -144,7 +144,7 @@ final class ScriptedNode implements Consensus, Cluster, Queues, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<ReceiveResponse> receive(Poll poll) {
+  public CompletableFuture<EncodedDeliveries> receive(Poll poll) {
     return ask(polls, poll);
   }
 

@@ -9,13 +9,14 @@ import static org.awaitility.Awaitility.await;
 import com.codahale.metrics.MetricRegistry;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Command;
+import io.belfry.node.model.Deliveries;
+import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
 import io.belfry.node.model.Nack;
 import io.belfry.node.model.Reply;
 import io.belfry.node.raft.Consensus;
 import io.belfry.v1.Delivery;
-import io.belfry.v1.ReceiveResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -78,7 +79,7 @@ class DispatchTest implements Consensus, TimeSource {
       Reply reply = dispatch.apply(entry(lease.command()), true).get(0);
       lease.reply().complete(reply);
 
-      List<Delivery> leased = reply.getLeased().getResponse().getDeliveriesList();
+      List<Delivery> leased = Deliveries.decode(reply.getLeased().getResponse());
       Nack release = proposals.poll(30, SECONDS).command().getNack();
       assertThat(release.getRelease()).isTrue();
       assertThat(release.getClaimsList())
@@ -94,7 +95,7 @@ class DispatchTest implements Consensus, TimeSource {
 
       assertThat(dispatch.receive(new Poll("q", 1, 1_000, 0, "")))
           .succeedsWithin(Duration.ofSeconds(30))
-          .isEqualTo(ReceiveResponse.getDefaultInstance());
+          .isEqualTo(EncodedDeliveries.getDefaultInstance());
     }
   }
 

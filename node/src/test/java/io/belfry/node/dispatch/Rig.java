@@ -2,6 +2,7 @@ package io.belfry.node.dispatch;
 
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.Command;
+import io.belfry.node.model.Deliveries;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
 import io.belfry.node.model.Leased;
@@ -28,7 +29,7 @@ final class Rig implements TimeSource, AutoCloseable {
 
     @Override
     public void deliver(Leased leased) {
-      deliveries = leased.getResponse().getDeliveriesList();
+      deliveries = Deliveries.decode(leased.getResponse());
     }
 
     @Override
