@@ -41,6 +41,11 @@ class BatchingTest extends WithNode {
     return calls;
   }
 
+  /** Calls are taken in one after another, so an answer shows that all earlier ones were. */
+  private void awaitIntake() {
+    assertThat(queue.cancel("no such job")).isEqualTo(CancelOutcome.NOT_FOUND);
+  }
+
   private static void awaitAll(List<? extends CompletableFuture<?>> calls) throws Exception {
     resultOf(CompletableFuture.allOf(calls.toArray(CompletableFuture<?>[]::new)));
   }
@@ -48,8 +53,10 @@ class BatchingTest extends WithNode {
   @Test
   void callsThatWaitTravelTogetherAndEachGetsItsOwnAnswer() throws Exception {
     blockSchedules(queue);
+    relay.hold(SchedulerGrpc.getScheduleBatchMethod(), open);
     List<CompletableFuture<ScheduleResult>> calls =
         IntStream.range(0, 2_500).mapToObj(i -> queue.scheduleAsync("job-" + i, "x", NOW)).toList();
+    awaitIntake();
     open.countDown();
     for (int i = 0; i < calls.size(); i++) {
       assertThat(resultOf(calls.get(i)).id()).isEqualTo("job-" + i);
@@ -59,6 +66,23 @@ class BatchingTest extends WithNode {
     awaitAll(queue.receive(1_000, PATIENCE).stream().map(Lease::ackAsync).toList());
     assertThat(relay.seen(AckRequest.class)).hasSizeLessThan(500);
     assertThat(queue.list().count()).isEqualTo(1_502);
+  }
+
+  @Test
+  void twoHundredCallsDoNotWaitForTheRequestsBeforeThem() throws Exception {
+    List<CompletableFuture<ScheduleResult>> held = blockSchedules(queue);
+    List<CompletableFuture<ScheduleResult>> calls = new ArrayList<>();
+    while (calls.size() < 199) {
+      calls.add(queue.scheduleAsync("x", HOUR));
+    }
+    awaitIntake();
+    calls.add(queue.scheduleAsync("x", HOUR));
+
+    awaitAll(calls);
+    assertThat(held).noneMatch(CompletableFuture::isDone);
+    assertThat(relay.seen(ScheduleBatchRequest.class))
+        .extracting(ScheduleBatchRequest::getJobsCount)
+        .containsExactly(200);
   }
 
   @Test

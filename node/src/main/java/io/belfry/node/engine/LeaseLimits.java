@@ -24,7 +24,8 @@ public final class LeaseLimits {
   /** No less than the job takes in a reply. */
   public static long deliveryBytes(StoredQueue queue, JobRecord job) {
     // The queue's name and the id each appear twice, once in the receipt's Base64, at up to three
-    // bytes a character. Notes count eightfold, for the heap that many small headers take.
+    // bytes a character. Notes count eightfold, for the heap that many small headers take once
+    // parsed.
     return job.getPayloadBytes()
         + 8L * job.getNotesBytes()
         + 16L * job.getGathering().getReceivedParts()

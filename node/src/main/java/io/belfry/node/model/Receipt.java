@@ -26,12 +26,7 @@ public record Receipt(String queue, String id, long fence) {
   public static final int MAX_CHARS =
       ((HEAD_BYTES + 2 * Limits.MAX_NAME_BYTES + TAIL_BYTES) * 4 + 2) / 3;
 
-  /** The text that consumers get. */
-  public String encode() {
-    return new String(encode(queue.getBytes(UTF_8), id.getBytes(UTF_8), fence), UTF_8);
-  }
-
-  /** The same, with all text in UTF-8. */
+  /** The text that consumers get. It, the queue's name and the id are in UTF-8. */
   public static byte[] encode(byte[] queueBytes, byte[] idBytes, long fence) {
     ByteBuffer out =
         ByteBuffer.allocate(HEAD_BYTES + queueBytes.length + idBytes.length + TAIL_BYTES);

@@ -1,9 +1,9 @@
 package io.belfry.node.raft;
 
 /**
- * Says how long leases and acks should wait while new jobs keep the log busy. The next entry of
- * those is then never far off, and to share it spares every node a message, a sync and several
- * changes of thread. The caller provides the locking.
+ * Says how long commands that finish work should wait while new jobs keep the log busy. The next
+ * entry of those is then never far off, and to share it spares every node a message, a sync and
+ * several changes of thread. The caller provides the locking.
  */
 final class Convoy {
   static final long MAX_WAIT_NANOS = 5_000_000;
@@ -23,6 +23,11 @@ final class Convoy {
    */
   void overlapped(long nowNanos) {
     busyUntilNanos = nowNanos + BUSY_NANOS;
+  }
+
+  /** Notes that finishing work went alone, so that a mere pair of batches holds it only once. */
+  void missed(long nowNanos) {
+    busyUntilNanos = nowNanos;
   }
 
   /** How much longer to wait at most, if all that waits finishes work. */

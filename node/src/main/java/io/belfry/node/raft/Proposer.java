@@ -222,6 +222,9 @@ final class Proposer {
     }
     // A leader that is stopping takes no more leases, so no room will come.
     inbox.awaitRoom(roomIsAwaited && !draining);
+    if (inbox.onlyFinishesWork()) {
+      convoy.missed(nowNanos);
+    }
     List<Proposal> proposals = inbox.takeEntry(nowNanos, bytesInFlight);
     if (proposals.isEmpty()) {
       pauseNanos = HELD_BACK_NANOS;

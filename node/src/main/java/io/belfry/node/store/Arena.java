@@ -102,9 +102,8 @@ final class Arena {
     long number = address >>> OFFSET_BITS;
     Chunk chunk = chunk(number);
     if (isShared(chunk)) {
-      byte[] shared = chunk.bytes().array();
-      ByteBuffer own = shared.length > CHUNK_BYTES ? oversized(shared.length) : spareOrNew();
-      chunk = new Chunk(own.put(0, shared), snapshots);
+      // An oversized chunk is never written again, so this one has the usual size.
+      chunk = new Chunk(spareOrNew().put(0, chunk.bytes().array()), snapshots);
       chunks[place(number)] = chunk;
     }
     return chunk.bytes();

@@ -152,7 +152,7 @@ public final class Store implements AutoCloseable {
    * its queue.
    */
   public @Nullable StoredQueue queueAboutToSpill(long timeMs, long withinMs) {
-    return changes.bytes() > cacheBytes / 16 * 13
+    return changes.bytes() > cacheBytes / 4 * 3
         ? changes.queueOfOldestIfDueNear(timeMs, withinMs)
         : null;
   }

@@ -2,6 +2,7 @@ package io.belfry.node.api;
 
 import static io.belfry.node.api.ScriptedNode.next;
 import static io.belfry.node.api.ScriptedNode.status;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -37,7 +38,8 @@ import org.junit.jupiter.api.Test;
 /** Each bound on what calls hold refuses when it is reached, and gives all its room back. */
 class AdmissionTest {
   private static final int MIB = 1 << 20;
-  private static final String RECEIPT = new Receipt("q", "job", 1).encode();
+  private static final String RECEIPT =
+      new String(Receipt.encode("q".getBytes(UTF_8), "job".getBytes(UTF_8), 1), UTF_8);
   private static final ReceiveRequest POLL =
       ReceiveRequest.newBuilder().setQueue("q").setWait(Times.duration(60_000)).build();
 

@@ -2,6 +2,7 @@ package io.belfry.node.api;
 
 import static io.belfry.v1.JobState.JOB_STATE_DEAD;
 import static io.belfry.v1.JobState.JOB_STATE_READY;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -30,7 +31,9 @@ class TokensTest {
     Random random = new Random(seed);
     for (int i = 0; i < ROUNDS; i++) {
       Receipt receipt = new Receipt(name(random), name(random), random.nextLong());
-      String text = receipt.encode();
+      byte[] queue = receipt.queue().getBytes(UTF_8);
+      byte[] id = receipt.id().getBytes(UTF_8);
+      String text = new String(Receipt.encode(queue, id, receipt.fence()), UTF_8);
       assertThat(text).matches(SAFE_IN_URLS_AND_SHELLS);
       assertThat(Receipt.decode(text)).contains(receipt);
       assertThat(Receipt.decode(mangle(text, random))).as(text).isEmpty();

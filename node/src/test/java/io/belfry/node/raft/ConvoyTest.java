@@ -19,6 +19,14 @@ class ConvoyTest {
   }
 
   @Test
+  void aWaitInVainIsNotRepeated() {
+    convoy.overlapped(NOW);
+    convoy.missed(NOW + Convoy.MAX_WAIT_NANOS);
+
+    assertThat(convoy.remainingNanos(0, NOW + Convoy.MAX_WAIT_NANOS)).isZero();
+  }
+
+  @Test
   void aLogThatStaysBusyHoldsNothingBeyondTheLimit() {
     convoy.overlapped(NOW);
 
