@@ -69,9 +69,9 @@ final class Backlog {
   }
 
   /** Cancels random pending jobs one at a time, and returns the microseconds that each took. */
-  Histogram cancelSample() throws Exception {
+  Histogram cancelSample(int calls) throws Exception {
     Histogram micros = new Histogram(3);
-    for (int left = Math.min(trial.scaled(2_000), size()); left > 0; ) {
+    for (int left = Math.min(trial.scaled(calls), size()); left > 0; ) {
       int number = ThreadLocalRandom.current().nextInt(issued);
       if (!cancelled.get(number)) {
         long startNanos = System.nanoTime();

@@ -2,10 +2,12 @@ package io.belfry.bench.workload;
 
 import io.belfry.bench.driver.Job;
 import java.util.List;
+import org.HdrHistogram.Histogram;
 
 /** What it costs to have many jobs pending. They lie in the queue that also takes the load. */
 final class LargeBacklog {
   private static final int SMALL_PAYLOAD_BYTES = 32;
+  private static final int CANCELS = 10_000;
 
   private LargeBacklog() {}
 
@@ -33,17 +35,20 @@ final class LargeBacklog {
     trial.eachRound(
         () -> {
           Lateness.measure(trial);
-          trial.recordLatency("cancel_", backlog.cancelSample());
+          trial.recordLatency("cancel_", backlog.cancelSample(2_000));
         });
     backlog.check();
     trial.record("disk_mib", trial.deployment.nodes().get(0).diskMib());
   }
 
   private static void recordTimes(Trial trial, Backlog backlog, String suffix) throws Exception {
+    // No lone call has come since the nodes started, so the first ones would time the compilers.
+    backlog.cancelSample(2 * CANCELS);
     trial.eachRound(
-        () ->
-            trial.record(
-                "cancel_p50_ms" + suffix, backlog.cancelSample().getValueAtPercentile(50) / 1e3));
+        () -> {
+          Histogram micros = backlog.cancelSample(CANCELS);
+          trial.record("cancel_p50_ms" + suffix, micros.getValueAtPercentile(50) / 1e3);
+        });
     trial.eachRound(
         () -> {
           trial.record(

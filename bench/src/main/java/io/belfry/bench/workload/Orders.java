@@ -27,7 +27,7 @@ final class Orders {
           int placed = place(trial, orders, trial.scaled(1_000_000), trial.scaledNanos(30));
           trial.record("jobs_per_s", placed / Trial.secondsSince(startNanos));
           cpu.recordPerMillion(placed);
-          trial.recordLatency("cancel_", orders.cancelSample());
+          trial.recordLatency("cancel_", orders.cancelSample(2_000));
           orders.check();
         });
   }
