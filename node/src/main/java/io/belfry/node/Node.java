@@ -5,6 +5,7 @@ import com.google.common.net.HostAndPort;
 import io.belfry.node.api.Api;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.dispatch.Dispatch;
+import io.belfry.node.files.HardLinks;
 import io.belfry.node.http.HttpPort;
 import io.belfry.node.metrics.JvmMetrics;
 import io.belfry.node.metrics.NodeMetrics;
@@ -59,6 +60,12 @@ final class Node implements AutoCloseable {
           own(
               DataDirectory.open(
                   settings.dataDirectory(), settings.clusterId(), settings.nodeId()));
+      if (!HardLinks.areCounted(directory.root())) {
+        log.warn(
+            "Hard links cannot be counted in {}, so large files are deleted at once. That may make"
+                + " jobs late.",
+            directory.root());
+      }
       RocksDbLibrary.load();
       dispatch = own(Dispatch.open(directory.state(), settings.memory(), time, metrics, onFatal));
       raft =

@@ -24,13 +24,9 @@ import org.rocksdb.RocksDBException;
 import org.rocksdb.SstFileManager;
 import org.rocksdb.TablePropertiesCollectorFactory;
 import org.rocksdb.WriteBufferManager;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** RocksDB's options, under one budget for all its memory. Close it after the database. */
 final class Tuning implements AutoCloseable {
-  private static final Logger log = LoggerFactory.getLogger(Tuning.class);
-
   private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
   private final long budgetBytes;
   private final Cache cache;
@@ -67,12 +63,6 @@ final class Tuning implements AutoCloseable {
    */
   private SstFileManager deletingInSteps(Path directory) throws RocksDBException {
     boolean mayCut = HardLinks.areCounted(directory);
-    if (!mayCut) {
-      log.warn(
-          "Hard links cannot be counted in {}, so large files are deleted at once. That may make"
-              + " jobs late.",
-          directory);
-    }
     return own(
         new SstFileManager(
             Env.getDefault(),
