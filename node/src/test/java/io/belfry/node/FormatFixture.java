@@ -66,7 +66,9 @@ final class FormatFixture {
     Path settings = FixtureNode.settings(data, CLUSTER_ID);
     ReceiveResponse.Builder leases = ReceiveResponse.newBuilder();
     try (FixtureNode node = new FixtureNode(settings, START)) {
-      leases.addDeliveries(new FormatFixture(node, HALVES.get(0)).fill());
+      FormatFixture first = new FormatFixture(node, HALVES.get(0));
+      first.addUnbundledId();
+      leases.addDeliveries(first.fill());
     }
     try (FixtureNode node = new FixtureNode(settings, START.plus(STEP))) {
       leases.addDeliveries(new FormatFixture(node, HALVES.get(1)).fill());
@@ -77,16 +79,19 @@ final class FormatFixture {
       Files.copy(data.resolve("identity"), copy.resolve("identity"));
       FixtureNode.copyTree(data.resolve("raft"), copy.resolve("raft"));
       try (OutputStream out = Files.newOutputStream(DIRECTORY.resolve("backup.belfry"))) {
-        var parts =
-            BackupGrpc.newBlockingStub(node.channel)
-                .takeBackup(TakeBackupRequest.getDefaultInstance());
-        while (parts.hasNext()) {
-          parts.next().getData().writeTo(out);
-        }
+        backUp(node, out);
       }
       save("queues", queues(node));
       save("jobs", jobs(node));
       save("leases", leases.build());
+    }
+  }
+
+  private static void backUp(FixtureNode node, OutputStream out) throws IOException {
+    var parts =
+        BackupGrpc.newBlockingStub(node.channel).takeBackup(TakeBackupRequest.getDefaultInstance());
+    while (parts.hasNext()) {
+      parts.next().getData().writeTo(out);
     }
   }
 
@@ -106,7 +111,7 @@ final class FormatFixture {
     for (String half : HALVES) {
       all.addJobs(job(node, half, "done")).addJobs(job(node, half, "cancelled"));
     }
-    return all.build();
+    return all.addJobs(job(node, HALVES.get(0), "unbundled")).build();
   }
 
   static Job job(FixtureNode node, String queue, String id) {
@@ -122,6 +127,17 @@ final class FormatFixture {
         .setId("remembered")
         .setDelay(seconds(7_200))
         .setRequestId("request-1")
+        .build();
+  }
+
+  /** One with a long answer. It found none of its jobs, since "ready" came later. */
+  static CancelRequest rememberedCancel(String queue) {
+    return CancelRequest.newBuilder()
+        .setQueue(queue)
+        .addIds("ready")
+        .addIds("a".repeat(150))
+        .addIds("b".repeat(150))
+        .setRequestId("request-3")
         .build();
   }
 
@@ -151,9 +167,20 @@ final class FormatFixture {
         DIRECTORY.resolve(name + ".txtpb"), TextFormat.printer().printToString(message));
   }
 
+  /** Each checkpoint makes a bundle, and enough of them give the oldest id a row of its own. */
+  private void addUnbundledId() throws IOException {
+    cancel(job("unbundled").putHeaders("kept", "yes"));
+    for (int bundle = 0; bundle < 130; bundle++) {
+      cancel(job("filler-" + bundle).setQueue("filler"));
+      backUp(node, OutputStream.nullOutputStream());
+    }
+    node.admin.deleteQueue(DeleteQueueRequest.newBuilder().setName("filler").build());
+  }
+
   /** Takes one step of the clock, and returns the lease that it leaves out. */
   private Delivery fill() {
     addQueues();
+    node.scheduler.cancel(rememberedCancel(queue));
     ack(lease(job("done").putHeaders("kept", "yes"), 60));
     nack(lease(job("dead"), 60), NackRequest.newBuilder().setDead(true).setError("hopeless"));
     nack(lease(job("retried"), 60), NackRequest.newBuilder().setError("try again"));
@@ -231,6 +258,12 @@ final class FormatFixture {
 
   private void schedule(ScheduleRequest.Builder job) {
     node.scheduler.schedule(job.build());
+  }
+
+  private void cancel(ScheduleRequest.Builder job) {
+    schedule(job);
+    node.scheduler.cancel(
+        CancelRequest.newBuilder().setQueue(job.getQueue()).addIds(job.getId()).build());
   }
 
   /** No other job of the queue may be ready. */

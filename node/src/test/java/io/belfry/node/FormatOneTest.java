@@ -15,6 +15,7 @@ import io.belfry.node.backup.BackupFile;
 import io.belfry.node.raft.Origin;
 import io.belfry.node.raft.StoppedStorage;
 import io.belfry.v1.AckRequest;
+import io.belfry.v1.CancelResponse;
 import io.belfry.v1.Delivery;
 import io.belfry.v1.GatherResponse;
 import io.belfry.v1.Job;
@@ -78,7 +79,8 @@ class FormatOneTest {
     Path data = copyOfNode();
     StoppedStorage.Reach whole = salvage(data);
     long jobs = BackupFile.check(salvaged()).header().getUnfinishedJobs();
-    spoil(lastFile(data.resolve("raft/log"), ".log"), 0.8);
+    // The entries after the snapshot are only a small part of the log.
+    spoil(lastFile(data.resolve("raft/log"), ".log"), 0.98);
 
     StoppedStorage.Reach reach = salvage(data);
 
@@ -130,6 +132,9 @@ class FormatOneTest {
         .isEqualTo(JobState.JOB_STATE_DONE);
     assertThat(node.scheduler.schedule(FormatFixture.rememberedCall(queue)).getOutcome())
         .isEqualTo(ScheduleResponse.Outcome.OUTCOME_CREATED);
+    assertThat(node.scheduler.cancel(FormatFixture.rememberedCancel(queue)).getResultsList())
+        .hasSize(3)
+        .allMatch(result -> result.getOutcome() == CancelResponse.Outcome.OUTCOME_NOT_FOUND);
     assertThat(node.scheduler.gather(FormatFixture.part(queue, "gathering", "b")).getOutcome())
         .isEqualTo(GatherResponse.Outcome.OUTCOME_COMPLETED);
     List<Delivery> due =

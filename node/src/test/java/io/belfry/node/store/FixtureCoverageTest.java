@@ -1,0 +1,30 @@
+package io.belfry.node.store;
+
+import static com.google.common.collect.Iterables.getOnlyElement;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.io.MoreFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The layout of a table could change unnoticed if the format's fixture had no row in it. */
+class FixtureCoverageTest {
+  private static final Path SNAPSHOTS = Path.of("src/test/fixtures/format-1/node/raft/snapshots");
+
+  @Test
+  void formatOneHasARowInEveryTable(@TempDir Path directory) throws IOException {
+    Path checkpoint = Files.createDirectory(directory.resolve("checkpoint"));
+    // The database links its files, which needs them on one file system.
+    for (Path file :
+        MoreFiles.listFiles(getOnlyElement(MoreFiles.listFiles(SNAPSHOTS)).resolve("files"))) {
+      Files.copy(file, checkpoint.resolve(file.getFileName()));
+    }
+
+    try (Database database = Database.open(directory.resolve("state"), checkpoint, 8 << 20)) {
+      assertThat(Table.values()).filteredOn(table -> database.lastKey(table) == null).isEmpty();
+    }
+  }
+}
