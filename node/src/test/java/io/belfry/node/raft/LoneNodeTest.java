@@ -14,6 +14,7 @@ import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
 import io.belfry.node.model.Reply;
 import io.belfry.node.model.Schedule;
+import io.belfry.node.model.When;
 import io.belfry.node.raft.ConsensusException.Reason;
 import io.belfry.node.raft.TestCluster.Node;
 import java.io.IOException;
@@ -30,12 +31,15 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import jdk.jfr.consumer.RecordingStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LoneNodeTest {
+  private static final Command ACK = Command.newBuilder().setAck(Ack.getDefaultInstance()).build();
+
   @TempDir Path directory;
   private TestCluster cluster;
   private Node node;
@@ -65,15 +69,14 @@ class LoneNodeTest {
           appliedNanos.set(System.nanoTime());
           Uninterruptibles.sleepUninterruptibly(Duration.ofNanos(Linger.MAX_WAIT_NANOS));
         };
-    Command ack = Command.newBuilder().setAck(Ack.getDefaultInstance()).build();
     for (int slowCommits = 0; slowCommits < 50; slowCommits++) {
-      node.raft.propose(ack).join();
+      node.raft.propose(ACK).join();
     }
 
     for (int i = 0; i < 50; i++) {
       long startNanos = System.nanoTime();
       node.raft.expectLease(1_500_000);
-      assertThat(node.raft.propose(ack)).succeedsWithin(Duration.ofSeconds(30));
+      assertThat(node.raft.propose(ACK)).succeedsWithin(Duration.ofSeconds(30));
       assertThat(appliedNanos.get() - startNanos).isGreaterThan(1_500_000);
     }
   }
@@ -81,10 +84,6 @@ class LoneNodeTest {
   @Test
   void anAckWaitsForMoreJobsAfterTwoLargeEntriesAndGoesWithoutThemInTheEnd() throws IOException {
     start(TestCluster.TUNING);
-    var jobs = Collections.nCopies(200, Schedule.Item.newBuilder().setId("x".repeat(100)).build());
-    Command batch =
-        Command.newBuilder().setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)).build();
-    Command ack = Command.newBuilder().setAck(Ack.getDefaultInstance()).build();
     AtomicLong appliedNanos = new AtomicLong();
 
     for (int i = 0; i < 50; i++) {
@@ -94,26 +93,66 @@ class LoneNodeTest {
             gate.join();
             appliedNanos.set(System.nanoTime());
           };
-      var unused = launch(batch);
+      var unused = launch(jobs(200));
       long busyUntilNanos = System.nanoTime() + Convoy.BUSY_NANOS;
-      CompletableFuture<Reply> second = launch(batch);
+      CompletableFuture<Reply> second = launch(jobs(200));
       gate.complete(null);
       second.join();
 
       long startNanos = System.nanoTime();
-      assertThat(node.raft.propose(ack)).succeedsWithin(Duration.ofSeconds(30));
+      assertThat(node.raft.propose(ACK)).succeedsWithin(Duration.ofSeconds(30));
       assertThat(appliedNanos.get() - startNanos)
           .isGreaterThanOrEqualTo(Math.min(Convoy.MAX_WAIT_NANOS, busyUntilNanos - startNanos));
     }
   }
 
+  @Test
+  void aNewJobEndsTheWaitOfAnAck() throws IOException {
+    start(TestCluster.TUNING);
+
+    // A pause can spoil a try. A proposer that nothing wakes passes only one in hundreds.
+    List<Boolean> tries = Stream.generate(this::ackLeavesEarlyWithAJob).limit(200).toList();
+
+    assertThat(Collections.frequency(tries, true)).isGreaterThan(10);
+  }
+
+  private boolean ackLeavesEarlyWithAJob() {
+    // No entry lands meanwhile, since that would wake the proposer too.
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    node.replica.beforeApply = entry -> gate.join();
+    var unused = launch(jobs(200));
+    long startNanos = System.nanoTime();
+    unused = launch(jobs(200));
+    long ackNanos = System.nanoTime();
+    long waitEndNanos = Math.min(ackNanos + Convoy.MAX_WAIT_NANOS, startNanos + Convoy.BUSY_NANOS);
+    unused = node.raft.propose(ACK);
+    Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(1));
+    boolean waited = !inboxIsEmpty();
+    CompletableFuture<Reply> last = node.raft.propose(jobs(1));
+    Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(1));
+    boolean leftEarly = inboxIsEmpty() && System.nanoTime() < waitEndNanos;
+    gate.complete(null);
+    last.join();
+    return waited && leftEarly;
+  }
+
+  private static Command jobs(int count) {
+    var job =
+        Schedule.Item.newBuilder()
+            .setId("x".repeat(100))
+            .setWhen(When.newBuilder().setDelayMs(1_000));
+    var jobs = Collections.nCopies(count, job.build());
+    return Command.newBuilder().setScheduleBatch(Schedule.newBuilder().addAllItems(jobs)).build();
+  }
+
+  private boolean inboxIsEmpty() {
+    return node.metrics.getGauges().get("raft.inbox.commands").getValue().equals(0);
+  }
+
   /** Returns once the command is in an entry. */
   private CompletableFuture<Reply> launch(Command command) {
     CompletableFuture<Reply> reply = node.raft.propose(command);
-    await()
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(1))
-        .until(() -> node.metrics.getGauges().get("raft.inbox.commands").getValue().equals(0));
+    await().pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(1)).until(this::inboxIsEmpty);
     return reply;
   }
 
