@@ -110,7 +110,7 @@ class LoneNodeTest {
   void aNewJobEndsTheWaitOfAnAck() throws IOException {
     start(TestCluster.TUNING);
 
-    // A pause can spoil a try. A proposer that nothing wakes passes only one in hundreds.
+    // A pause can spoil a try. A proposer that nothing wakes passes about one in a hundred.
     List<Boolean> tries = Stream.generate(this::ackLeavesEarlyWithAJob).limit(200).toList();
 
     assertThat(Collections.frequency(tries, true)).isGreaterThan(10);
