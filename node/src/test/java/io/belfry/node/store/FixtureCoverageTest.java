@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -16,14 +15,9 @@ class FixtureCoverageTest {
 
   @Test
   void formatOneHasARowInEveryTable(@TempDir Path directory) throws IOException {
-    Path checkpoint = Files.createDirectory(directory.resolve("checkpoint"));
-    // The database links its files, which needs them on one file system.
-    for (Path file :
-        MoreFiles.listFiles(getOnlyElement(MoreFiles.listFiles(SNAPSHOTS)).resolve("files"))) {
-      Files.copy(file, checkpoint.resolve(file.getFileName()));
-    }
+    Path checkpoint = getOnlyElement(MoreFiles.listFiles(SNAPSHOTS)).resolve("files");
 
-    try (Database database = Database.open(directory.resolve("state"), checkpoint, 8 << 20)) {
+    try (Database database = Database.open(directory, checkpoint, 8 << 20)) {
       assertThat(Table.values()).filteredOn(table -> database.lastKey(table) == null).isEmpty();
     }
   }
