@@ -35,14 +35,15 @@ final class HashedId {
       return expected;
     }
 
+    @SuppressWarnings("ReferenceEquality") // Comparing the text would read an id that is long cold.
     HashedId of(String id) {
-      if (last.text.equals(id)) {
+      if (last.text == id) {
         return last;
       }
-      if (next < expected.length && expected[next].text.equals(id)) {
+      if (next < expected.length && expected[next].text == id) {
         last = expected[next];
         next = next + 1 == expected.length ? 0 : next + 1;
-      } else {
+      } else if (!last.text.equals(id)) {
         last = new HashedId(id);
       }
       return last;

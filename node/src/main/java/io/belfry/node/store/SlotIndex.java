@@ -2,7 +2,6 @@ package io.belfry.node.store;
 
 import static io.belfry.node.store.Arena.NONE;
 
-import com.google.common.math.LongMath;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
@@ -10,248 +9,174 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One queue's {@link Slots}, by id: a hash table with linear probing, in one array. Each entry also
- * has its job's lane and time, so that a search by time reads nothing else.
+ * One queue's {@link Slots}, by id: a hash table with linear probing over a {@link SlotList}.
+ *
+ * <p>Reading the table mostly misses the processor's cache, so it is read as seldom as may be. Jobs
+ * tend to be leased and acked in the order they came, so a look-up first tries the entry after the
+ * last one found. And a removal leaves its cell behind, until the list is packed.
  */
 final class SlotIndex {
-  private static final int SLOT = 0;
-  private static final int HASH_AND_LANE = 1;
-  private static final int TIME = 2;
-  private static final int SEQUENCE = 3;
-  private static final int WIDTH = 4;
+  private static final int CELLS_PER_ENTRY = 2;
 
-  /** What an entry takes when the table is half full. */
-  static final int ENTRY_BYTES = 2 * WIDTH * Long.BYTES;
+  /** What an entry takes when the list is half full. */
+  static final int ENTRY_BYTES = 2 * (SlotList.ENTRY_BYTES + CELLS_PER_ENTRY * Integer.BYTES);
 
   private static final int MIN_ENTRIES = 2;
-  private static final int NO_LANE = -1;
+  private static final int EMPTY = 0;
 
-  /** A search of fewer pages than this has little to gain from a guess at its end. */
-  private static final int SHORTCUT_PAGES = 4;
+  private final SlotList list = new SlotList(MIN_ENTRIES);
 
-  private long[] table = new long[MIN_ENTRIES * WIDTH];
-  private int size;
+  /** A cell has a place plus one in the bits that number the cells, and its hash in the others. */
+  private int[] cells = new int[MIN_ENTRIES * CELLS_PER_ENTRY];
 
-  /** Half as much again as the time that the last full search of waiting jobs covered, or zero. */
-  private long likelySpanMs;
+  private int likelyPlace;
 
   /** A job is mostly changed right after it is found. Null once entries have come or gone. */
   private @Nullable HashedId lastLocated;
 
-  private int lastPlace;
+  private int lastAnswer;
 
   int size() {
-    return size;
-  }
-
-  /** Where the id's entry is, or would be put. It is good until an entry is added or removed. */
-  int locate(Slots slots, HashedId id) {
-    if (id == lastLocated) {
-      return lastPlace;
-    }
-    int at = home(id.hash);
-    while (table[at + SLOT] != NONE
-        && (hashAt(at) != id.hash || !slots.hasId(table[at + SLOT], id.bytes))) {
-      at = next(at);
-    }
-    lastLocated = id;
-    lastPlace = at;
-    return at;
+    return list.size();
   }
 
   /**
-   * Reads the entries and slots that these ids lead to, and returns a sum of no meaning. In short
-   * loops the processor waits for many such reads at once, and look-ups then find them in its
-   * cache.
+   * The place of the id's entry, or else the complement of a cell for it. It is good until an entry
+   * is added or removed.
+   */
+  int locate(Slots slots, HashedId id) {
+    if (id != lastLocated) {
+      lastLocated = id;
+      lastAnswer = isAt(likelyPlace, slots, id) ? likelyPlace : probe(slots, id);
+      likelyPlace = lastAnswer < 0 ? likelyPlace : lastAnswer + 1;
+    }
+    return lastAnswer;
+  }
+
+  private int probe(Slots slots, HashedId id) {
+    int reusable = -1;
+    int cell = home(id.hash);
+    for (; cells[cell] != EMPTY; cell = next(cell)) {
+      if (mayHold(cell, id.hash)) {
+        if (isAt(placeIn(cell), slots, id)) {
+          return placeIn(cell);
+        }
+        // Or an id that comes and goes again and again would leave an ever longer trail.
+        reusable = list.slot(placeIn(cell)) == NONE ? cell : reusable;
+      }
+    }
+    return ~(reusable < 0 ? cell : reusable);
+  }
+
+  private boolean isAt(int place, Slots slots, HashedId id) {
+    return list.has(place, id.hash) && slots.hasId(list.slot(place), id.bytes);
+  }
+
+  /**
+   * Reads what two or more ids lead to, and returns a sum of no meaning. In short loops the
+   * processor waits for many such reads at once, and look-ups then find them in its cache.
    */
   long touch(Slots slots, HashedId[] ids) {
     int[] hashes = new int[ids.length];
     Arrays.setAll(hashes, i -> ids[i].hash);
     long sum = 0;
-    for (int hash : hashes) {
-      sum += table[home(hash)] + table[next(home(hash)) + SEQUENCE];
+    int place = placeOfHash(hashes[0]);
+    if (place < 0 || !list.has(place + 1, hashes[1])) {
+      for (int hash : hashes) {
+        sum += cells[home(hash)];
+      }
     }
     for (int hash : hashes) {
-      int at = home(hash);
-      while (table[at + SLOT] != NONE && hashAt(at) != hash) {
-        at = next(at);
-      }
-      sum += table[at + SLOT] == NONE ? 0 : slots.touch(table[at + SLOT]);
+      place = list.has(place + 1, hash) ? place + 1 : placeOfHash(hash);
+      sum += place < 0 ? 0 : slots.touch(list.slot(place));
     }
     return sum;
   }
 
-  /** The slot of a place, or {@link Arena#NONE}. */
-  long slotAt(int at) {
-    return table[at + SLOT];
+  /** The place of an entry with this hash, or -1. */
+  private int placeOfHash(int hash) {
+    for (int cell = home(hash); cells[cell] != EMPTY; cell = next(cell)) {
+      if (mayHold(cell, hash) && list.has(placeIn(cell), hash)) {
+        return placeIn(cell);
+      }
+    }
+    return -1;
   }
 
-  /** Fills an empty place. A null job has finished. */
+  /** The slot of an id that was {@linkplain #locate located} here, or {@link Arena#NONE}. */
+  long slotAt(int at) {
+    return at < 0 ? NONE : list.slot(at);
+  }
+
+  /** Adds an id that was located here and has no slot. A null job has finished. */
   void add(int at, HashedId id, long slot, @Nullable JobRecord job) {
     lastLocated = null;
-    table[at + SLOT] = slot;
-    table[at + HASH_AND_LANE] = (long) id.hash << Integer.SIZE;
-    update(at, job);
-    if (++size > table.length / WIDTH * 3L / 4) {
-      resize(2 * table.length);
+    fill(~at, list.add(slot, id.hash, job));
+    if (list.isFull()) {
+      pack(size() > list.capacity() / 4 * 3 ? 2 * list.capacity() : list.capacity());
     }
   }
 
   void update(int at, @Nullable JobRecord job) {
-    int lane = job == null ? NO_LANE : job.getLaneValue();
-    table[at + HASH_AND_LANE] = ((long) hashAt(at) << Integer.SIZE) | Integer.toUnsignedLong(lane);
-    if (job != null) {
-      TimeKey key = TimeKey.of(job);
-      table[at + TIME] = key.timeMs();
-      table[at + SEQUENCE] = key.sequence();
-    }
+    list.update(at, job);
   }
 
   void remove(int at) {
     lastLocated = null;
-    int mask = table.length - 1;
-    int hole = at;
-    for (int later = next(at); table[later + SLOT] != NONE; later = next(later)) {
-      if (((later - home(hashAt(later))) & mask) >= ((later - hole) & mask)) {
-        System.arraycopy(table, later, table, hole, WIDTH);
-        hole = later;
-      }
-    }
-    table[hole + SLOT] = NONE;
-    // Or each queue would keep the table of its largest burst for ever.
-    if (--size < table.length / WIDTH / 8) {
-      resize(table.length / 4);
+    list.remove(at);
+    // Or each queue would keep the memory of its largest burst for ever.
+    if (size() < list.capacity() / 8) {
+      pack(list.capacity() / 4);
     }
   }
 
   /** Every slot, in no order. */
   long[] all() {
-    long[] slots = new long[size];
-    int count = 0;
-    for (int at = 0; at < table.length; at += WIDTH) {
-      if (table[at + SLOT] != NONE) {
-        slots[count++] = table[at + SLOT];
-      }
-    }
-    return slots;
+    return list.all();
   }
 
-  /** The slots of a lane's first jobs from one place up to another, in no order. */
+  /** The slots of a lane's first jobs from one time key up to another, in no order. */
   long[] first(Lane lane, TimeKey from, TimeKey until, int limit) {
-    // Most of a search goes to jobs that it keeps and then finds better ones for, so it tries first
-    // with an end that leaves few of those.
-    boolean isLarge = lane == Lane.LANE_WAITING && size > SHORTCUT_PAGES * (long) limit;
-    TimeKey likelyEnd = TimeKey.at(LongMath.saturatedAdd(from.timeMs(), likelySpanMs));
-    int[] found = {};
-    if (isLarge && likelySpanMs > 0 && likelyEnd.isBefore(until)) {
-      found = search(lane, from, likelyEnd, limit);
-    }
-    if (found.length < limit) {
-      found = search(lane, from, until, limit);
-    }
-    long[] slots = new long[found.length];
-    long lastTimeMs = from.timeMs();
-    for (int i = 0; i < found.length; i++) {
-      slots[i] = table[found[i] + SLOT];
-      lastTimeMs = Math.max(lastTimeMs, table[found[i] + TIME]);
-    }
-    if (isLarge) {
-      long spanMs = LongMath.saturatedSubtract(lastTimeMs, from.timeMs());
-      likelySpanMs = found.length < limit ? 0 : LongMath.saturatedAdd(spanMs, spanMs / 2 + 1);
-    }
-    return slots;
+    return list.first(lane, from, until, limit);
   }
 
-  /** The places of those jobs. */
-  private int[] search(Lane lane, TimeKey from, TimeKey until, int limit) {
-    int laneNumber = lane.getNumber();
-    int[] found = new int[(int) Math.min(size, 2L * limit) + 1];
-    int count = 0;
-    long endTimeMs = until.timeMs();
-    long endSequence = until.sequence();
-    long fromTimeMs = from.timeMs();
-    for (int at = 0; at < table.length; at += WIDTH) {
-      // The first test only spares the others, whose outcomes the processor cannot predict.
-      if (table[at + TIME] - fromTimeMs + Long.MIN_VALUE <= endTimeMs - fromTimeMs + Long.MIN_VALUE
-          && isBefore(at, endTimeMs, endSequence)
-          && table[at + SLOT] != NONE
-          && (int) table[at + HASH_AND_LANE] == laneNumber
-          && !isBefore(at, fromTimeMs, from.sequence())) {
-        found[count++] = at;
-        if (count == found.length) {
-          select(found, count, limit);
-          count = limit;
-          endTimeMs = table[found[limit] + TIME];
-          endSequence = table[found[limit] + SEQUENCE];
-        }
+  private void pack(int capacity) {
+    if (capacity == list.capacity()) {
+      Arrays.fill(cells, EMPTY);
+    } else {
+      cells = new int[capacity * CELLS_PER_ENTRY];
+    }
+    list.pack(capacity);
+    for (int place = 0; place < size(); place++) {
+      int cell = home(list.hash(place));
+      while (cells[cell] != EMPTY) {
+        cell = next(cell);
       }
-    }
-    if (count > limit) {
-      select(found, count, limit);
-    }
-    return Arrays.copyOf(found, Math.min(count, limit));
-  }
-
-  /** Quickselect: puts the entry of this rank in its place, with the earlier ones before it. */
-  private void select(int[] places, int count, int rank) {
-    int low = 0;
-    int high = count - 1;
-    while (low < high) {
-      // The places are in hash order, so any pivot is a random one.
-      int pivot = places[(low + high) >>> 1];
-      int left = low;
-      int right = high;
-      while (left <= right) {
-        while (isBefore(places[left], table[pivot + TIME], table[pivot + SEQUENCE])) {
-          left++;
-        }
-        while (isBefore(pivot, table[places[right] + TIME], table[places[right] + SEQUENCE])) {
-          right--;
-        }
-        if (left <= right) {
-          int moved = places[left];
-          places[left++] = places[right];
-          places[right--] = moved;
-        }
-      }
-      if (rank <= right) {
-        high = right;
-      } else if (rank >= left) {
-        low = left;
-      } else {
-        return;
-      }
+      fill(cell, place);
     }
   }
 
-  private boolean isBefore(int at, long timeMs, long sequence) {
-    return table[at + TIME] < timeMs
-        || (table[at + TIME] == timeMs && Long.compareUnsigned(table[at + SEQUENCE], sequence) < 0);
+  private void fill(int cell, int place) {
+    cells[cell] = (list.hash(place) & ~mask()) | (place + 1);
   }
 
-  private void resize(int length) {
-    long[] old = table;
-    table = new long[length];
-    for (int from = 0; from < old.length; from += WIDTH) {
-      if (old[from + SLOT] != NONE) {
-        int at = home((int) (old[from + HASH_AND_LANE] >> Integer.SIZE));
-        while (table[at + SLOT] != NONE) {
-          at = next(at);
-        }
-        System.arraycopy(old, from, table, at, WIDTH);
-      }
-    }
+  private boolean mayHold(int cell, int hash) {
+    return ((cells[cell] ^ hash) & ~mask()) == 0;
   }
 
-  private int hashAt(int at) {
-    return (int) (table[at + HASH_AND_LANE] >> Integer.SIZE);
+  private int placeIn(int cell) {
+    return (cells[cell] & mask()) - 1;
   }
 
   private int home(int hash) {
-    return (hash * WIDTH) & (table.length - 1);
+    return hash & mask();
   }
 
-  private int next(int at) {
-    return (at + WIDTH) & (table.length - 1);
+  private int next(int cell) {
+    return (cell + 1) & mask();
+  }
+
+  private int mask() {
+    return cells.length - 1;
   }
 }
