@@ -39,14 +39,17 @@ final class Window {
   private static final long FOLLOWER_REST_MS = 1_000;
 
   /** One job's timer. */
-  final class Timer extends Alarm implements Comparable<Timer> {
+  final class Timer extends BySequence.Keyed<Timer> implements Comparable<Timer> {
     final JobRecord job;
     private final TimeKey key;
+    private final int weight;
     private boolean taken;
 
     private Timer(JobRecord job, TimeKey key) {
+      super(key.sequence());
       this.job = job;
       this.key = key;
+      this.weight = weigh(job);
     }
 
     Window window() {
@@ -115,7 +118,7 @@ final class Window {
   void remove(JobRecord job) {
     TimeKey key = TimeKey.of(job);
     boolean mayHaveTimer = (takenCount > 0 || key.isBefore(edge)) && !latest.isBefore(key);
-    Timer timer = mayHaveTimer ? timers.get(job) : null;
+    Timer timer = mayHaveTimer ? timers.get(key.sequence()) : null;
     if (timer != null) {
       if (!timer.isSet()) {
         lastActiveMs = owner.nowMs();
@@ -218,11 +221,11 @@ final class Window {
     List<Timer> free = timers.values().stream().filter(timer -> !timer.taken).toList();
     long kept = 0;
     for (Timer timer : Ordering.<Timer>natural().leastOf(free, maxWeight + 2)) {
-      if (kept > 0 && kept + weigh(timer.job) > maxWeight) {
+      if (kept > 0 && kept + timer.weight > maxWeight) {
         edge = timer.key;
         break;
       }
-      kept += weigh(timer.job);
+      kept += timer.weight;
     }
     free.stream().filter(timer -> !timer.key.isBefore(edge)).forEach(this::drop);
     plan();
@@ -230,7 +233,7 @@ final class Window {
 
   /** Clears every timer, once the lane is empty or the queue is gone. */
   void close() {
-    List.copyOf(timers.values()).forEach(this::drop);
+    timers.values().forEach(this::drop);
     edge = TimeKey.LAST;
     plan();
   }
@@ -256,7 +259,7 @@ final class Window {
       }
       loaded += weigh(job);
       TimeKey key = TimeKey.of(job);
-      if (latest.isBefore(key) || timers.get(job) == null) {
+      if (latest.isBefore(key) || timers.get(key.sequence()) == null) {
         hold(job, key);
         anyFromDisk |= owner.jobs().expect(queue, job);
       }
@@ -307,9 +310,9 @@ final class Window {
 
   private void hold(JobRecord job, TimeKey key) {
     Timer timer = new Timer(job, key);
-    timers.put(job, timer);
+    timers.add(timer);
     latest = latest.isBefore(key) ? key : latest;
-    addWeight(weigh(job));
+    addWeight(timer.weight);
     if (key.timeMs() <= owner.nowMs()) {
       timer.ring();
     } else {
@@ -318,8 +321,8 @@ final class Window {
   }
 
   private void drop(Timer timer) {
-    timers.remove(timer.job);
-    addWeight(-weigh(timer.job));
+    timers.remove(timer);
+    addWeight(-timer.weight);
     if (timer.taken) {
       timer.taken = false;
       takenCount--;
