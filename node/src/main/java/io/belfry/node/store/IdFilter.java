@@ -5,8 +5,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Bloom filter of a fixed size over the keys of {@link Table#IDS}. Each new job asks whether its
- * id is in use, and RocksDB, with a filter for each file, takes twenty times as long to say no.
+ * A {@link Bloom} filter over the keys of {@link Table#IDS}. Each new job asks whether its id is in
+ * use, and RocksDB, with a filter for each file, takes twenty times as long to say no.
  *
  * <p>It is never stored. It covers the keys before a cursor, which moves on a little for each
  * look-up that it failed to save, so a node that takes no new jobs never pays for it. Keys cannot
@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class IdFilter {
   private static final int MIN_BITS_PER_KEY = 5;
-  private static final int BITS_SET_PER_KEY = 4;
   private static final int MISSES_PER_STEP = 128;
   private static final int KEYS_PER_STEP = 1_024;
 
@@ -23,9 +22,9 @@ final class IdFilter {
   private static final int MISSES_AFTER_TOMBSTONES = 100_000;
 
   private final Database database;
-  private final int wordCount;
+  private final long budgetBytes;
   private final LongSupplier keysOnDisk;
-  private long @Nullable [] words;
+  private @Nullable Bloom bloom;
 
   /** Null once it covers every key. */
   private byte @Nullable [] cursor = KeyRange.ALL.start();
@@ -35,17 +34,14 @@ final class IdFilter {
 
   IdFilter(Database database, long budgetBytes, LongSupplier keysOnDisk) {
     this.database = database;
-    this.wordCount = (int) Math.max(1, Math.min(budgetBytes / Long.BYTES, 1 << 28));
+    this.budgetBytes = budgetBytes;
     this.keysOnDisk = keysOnDisk;
   }
 
   /** The row with this key, or null. */
   byte @Nullable [] get(byte[] key) {
-    if (words != null && covers(key)) {
-      long hash = IdHash.of(key);
-      if ((~words[word(hash)] & bits(hash)) != 0) {
-        return null;
-      }
+    if (bloom != null && covers(key) && !bloom.mayHave(key)) {
+      return null;
     }
     byte[] row = database.get(Table.IDS, key);
     if (row == null && --missesToStep == 0) {
@@ -56,9 +52,8 @@ final class IdFilter {
 
   /** Notes a key that the table is given before the next {@link #get}. */
   void add(byte[] key) {
-    if (words != null && covers(key)) {
-      long hash = IdHash.of(key);
-      words[word(hash)] |= bits(hash);
+    if (bloom != null && covers(key)) {
+      bloom.add(key);
       keys++;
     }
   }
@@ -69,7 +64,7 @@ final class IdFilter {
 
   private void step() {
     missesToStep = MISSES_PER_STEP;
-    long capacity = (long) wordCount * Long.SIZE / MIN_BITS_PER_KEY;
+    long capacity = Bloom.bitsWithin(budgetBytes) / MIN_BITS_PER_KEY;
     if (cursor == null && keys <= capacity / 2) {
       return;
     }
@@ -78,10 +73,10 @@ final class IdFilter {
       missesToStep = MISSES_AFTER_TOMBSTONES;
       return;
     }
-    if (words == null) {
-      words = new long[wordCount];
+    if (bloom == null) {
+      bloom = new Bloom(budgetBytes);
     } else if (keys > capacity / 2 && keys > 2 * live) {
-      Arrays.fill(words, 0);
+      bloom.clear();
       keys = 0;
       cursor = KeyRange.ALL.start();
     }
@@ -94,18 +89,5 @@ final class IdFilter {
         missesToStep = MISSES_AFTER_TOMBSTONES;
       }
     }
-  }
-
-  private int word(long hash) {
-    return (int) (((hash >>> Integer.SIZE) * wordCount) >>> Integer.SIZE);
-  }
-
-  /** They lie in one word, so that a look-up misses the processor's cache only once. */
-  private static long bits(long hash) {
-    long bits = 0;
-    for (int i = 0; i < BITS_SET_PER_KEY; i++) {
-      bits |= 1L << ((hash >>> (6 * i)) & 63);
-    }
-    return bits;
   }
 }

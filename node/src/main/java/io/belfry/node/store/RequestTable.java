@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The first answer to each request id, in two generations. No time is stored: the leader starts a
  * new generation by its monotonic clock, so no step of the wall clock can make it forget early.
+ *
+ * <p>Nearly every request id is new, and a {@link Bloom} filter for each generation says so without
+ * RocksDB. The filters are never stored, so a generation that had ids at the start goes without.
  */
 public final class RequestTable {
   /**
@@ -18,10 +21,15 @@ public final class RequestTable {
 
   private final Rows rows;
   private final Counters.Builder counters;
+  private final long filterBytes;
+  private @Nullable Bloom currentKeys;
+  private @Nullable Bloom previousKeys;
 
-  RequestTable(Rows rows, Counters.Builder counters) {
+  RequestTable(Rows rows, Counters.Builder counters, long filterBytes) {
     this.rows = rows;
     this.counters = counters;
+    this.filterBytes = filterBytes;
+    this.currentKeys = counters.getCurrentRequests() == 0 ? new Bloom(filterBytes) : null;
   }
 
   public @Nullable Remembered find(int operation, String queue, String requestId) {
@@ -33,7 +41,9 @@ public final class RequestTable {
 
   private @Nullable Remembered find(
       long generation, int operation, String queue, String requestId) {
-    byte[] row = rows.get(Table.REQUESTS, Keys.request(generation, operation, queue, requestId));
+    byte[] key = Keys.request(generation, operation, queue, requestId);
+    Bloom keys = generation == generation() ? currentKeys : previousKeys;
+    byte[] row = keys == null || keys.mayHave(key) ? rows.get(Table.REQUESTS, key) : null;
     Remembered first = row == null ? null : Database.parse(Remembered.parser(), row);
     if (first == null || !first.hasAnswerNumber()) {
       return first;
@@ -54,6 +64,9 @@ public final class RequestTable {
     }
     byte[] key = Keys.request(generation(), operation, queue, requestId);
     rows.set(Table.REQUESTS, key, row.toByteArray());
+    if (currentKeys != null) {
+      currentKeys.add(key);
+    }
     counters.setCurrentRequests(number + 1);
   }
 
@@ -75,5 +88,7 @@ public final class RequestTable {
         .setRequestGeneration(generation() + 1)
         .setPreviousRequests(counters.getCurrentRequests())
         .setCurrentRequests(0);
+    previousKeys = currentKeys;
+    currentKeys = new Bloom(filterBytes);
   }
 }

@@ -72,7 +72,7 @@ public final class Store implements AutoCloseable {
     jobs = new JobTable(database, rows, changes, clean, ids);
     scans = new JobScans(database, changes);
     finished = new FinishedTable(finishedRows, counters);
-    requests = new RequestTable(requestRows, counters);
+    requests = new RequestTable(requestRows, counters, cacheBytes / 64);
   }
 
   /**
