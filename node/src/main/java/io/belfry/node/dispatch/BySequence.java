@@ -2,6 +2,7 @@ package io.belfry.node.dispatch;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.annotations.VisibleForTesting;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -69,6 +70,11 @@ final class BySequence<T extends BySequence.Keyed<T>> {
 
   int size() {
     return size;
+  }
+
+  @VisibleForTesting
+  int bucketCount() {
+    return buckets.size();
   }
 
   /** A copy, in no order. */

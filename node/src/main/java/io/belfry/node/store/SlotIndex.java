@@ -2,6 +2,7 @@ package io.belfry.node.store;
 
 import static io.belfry.node.store.Arena.NONE;
 
+import com.google.common.annotations.VisibleForTesting;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
@@ -38,6 +39,11 @@ final class SlotIndex {
 
   int size() {
     return list.size();
+  }
+
+  @VisibleForTesting
+  int capacity() {
+    return list.capacity();
   }
 
   /**

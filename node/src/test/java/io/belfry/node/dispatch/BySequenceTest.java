@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -39,6 +41,21 @@ class BySequenceTest {
       }
       assertThat(table.size()).isEqualTo(model.size());
       assertThat(table.values()).containsExactlyInAnyOrderElementsOf(model.values());
+      assertThat(table.bucketCount()).isBetween(model.size(), 16 * (model.size() + 1));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 3, 64, 256, 3 * 1_024, 4_096, 1L << 40})
+  void noStrideCrowdsABucket(long stride) {
+    BySequence<Timer> table = new BySequence<>();
+    for (int i = 0; i < 4_096; i++) {
+      table.add(new Timer(i * stride));
+    }
+
+    for (Timer first : table.values()) {
+      assertThat(Stream.iterate(first, Objects::nonNull, timer -> timer.nextInBucket).count())
+          .isLessThan(16);
     }
   }
 }

@@ -43,6 +43,7 @@ class SlotIndexTest {
         }
       }
       assertThat(index.size()).isEqualTo(model.size());
+      assertThat(index.capacity()).isLessThanOrEqualTo(8 * (model.size() + 1));
       assertThat(index.all()).containsExactlyInAnyOrder(slotsOf(List.copyOf(model.values())));
     }
   }
@@ -83,6 +84,16 @@ class SlotIndexTest {
     assertThat(index.locate(slots, new HashedId("again"))).isEqualTo(cell);
   }
 
+  @Test
+  void aFinishedJobKeepsItsSlotAndIsInNoLane() {
+    put("a", Lane.LANE_WAITING, 0);
+
+    index.update(index.locate(slots, new HashedId("a")), null);
+
+    assertThat(find("a")).isEqualTo(model.get("a").slot());
+    assertThat(index.first(Lane.LANE_WAITING, TimeKey.FIRST, TimeKey.LAST, 10)).isEmpty();
+  }
+
   private void checkSearch(Random random) {
     Lane lane = Lane.forNumber(random.nextInt(3));
     TimeKey from = new TimeKey(random.nextInt(60) - 60, random.nextLong(sequence + 1));
@@ -118,13 +129,16 @@ class SlotIndexTest {
       index.update(at, job);
     }
     model.put(id, new Held(slot, job));
+    locateAsModelled(id, hashed);
   }
 
   private void remove(String id) {
-    int at = locateAsModelled(id, new HashedId(id));
+    HashedId hashed = new HashedId(id);
+    int at = locateAsModelled(id, hashed);
     if (model.remove(id) != null) {
       index.remove(at);
     }
+    assertThat(index.locate(slots, hashed)).isNegative();
   }
 
   private int locateAsModelled(String id, HashedId hashed) {
