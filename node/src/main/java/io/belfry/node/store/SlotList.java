@@ -6,7 +6,6 @@ import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
 import java.util.Arrays;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -152,8 +151,8 @@ final class SlotList {
     int low = 0;
     int high = count - 1;
     while (low < high) {
-      // Callers choose the order of the times, and could defeat any fixed choice of pivot.
-      int pivot = places[ThreadLocalRandom.current().nextInt(low, high + 1)];
+      // Callers choose the times, and could defeat a fixed pivot. They cannot foresee a hash.
+      int pivot = places[low + Math.floorMod(hash(places[high]), high - low + 1)];
       int left = low;
       int right = high;
       while (left <= right) {
