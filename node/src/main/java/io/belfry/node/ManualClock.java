@@ -44,6 +44,11 @@ final class ManualClock implements TimeSource {
   }
 
   @Override
+  public boolean runs() {
+    return false;
+  }
+
+  @Override
   public long monotonicNanos() {
     return System.nanoTime() + advancedNanos;
   }

@@ -33,6 +33,9 @@ public final class Workload implements AutoCloseable {
   /** A few ids at a time, and every kind of call. */
   private static final String CONTENDED = "contended";
 
+  /** Its consumers always wait, so its jobs are reserved, and some are touched just then. */
+  private static final String PROMPT = "prompt";
+
   /** Paused and throttled. */
   private static final String LIMITED = "limited";
 
@@ -50,7 +53,7 @@ public final class Workload implements AutoCloseable {
   private final List<ManagedChannel> channels;
   private final Belfry belfry;
   private final Set<String> queues =
-      new ConcurrentSkipListSet<>(List.of(BULK, CONTENDED, LIMITED, WORKED));
+      new ConcurrentSkipListSet<>(List.of(BULK, CONTENDED, PROMPT, LIMITED, WORKED));
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Future<?>> actors = new ArrayList<>();
   private final Caller admin;
@@ -72,6 +75,7 @@ public final class Workload implements AutoCloseable {
   public void start() throws InterruptedException {
     configure(BULK, quickRetries().setRetention(duration(20_000)));
     configure(CONTENDED, quickRetries().setRetention(duration(1000)).setMaxAttempts(3));
+    configure(PROMPT, quickRetries().setRetention(duration(20_000)));
     configure(LIMITED, quickRetries().setMaxRate(5).setMaxLeased(3));
     configure(WORKED, quickRetries().setLease(duration(3000)));
 
@@ -90,6 +94,11 @@ public final class Workload implements AutoCloseable {
     ReceiveRequest contendedPoll = Requests.receive(CONTENDED, 5, 500, 300);
     every(100, new Consumer(stub("taker-1"), contendedPoll, 50));
     every(200, new Consumer(client("taker-2"), contendedPoll, 50));
+
+    every(200, new Latecomer(stub("latecomer"), PROMPT));
+    ReceiveRequest promptPoll = Requests.receive(PROMPT, 2, 1000, 3000);
+    every(20, new Consumer(stub("prompt-1"), promptPoll, 0));
+    every(20, new Consumer(client("prompt-2"), promptPoll, 0));
 
     every(1000, new Producers(LIMITED).inBatches(stub("filler"), 8));
     every(1500, new Throttler(stub("throttler"), LIMITED));

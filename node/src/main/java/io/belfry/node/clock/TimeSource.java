@@ -25,6 +25,11 @@ public interface TimeSource {
   /** Nanoseconds since some fixed moment. It never goes back. */
   long monotonicNanos();
 
+  /** Whether the wall clock moves by itself, so that a time just ahead is sure to come soon. */
+  default boolean runs() {
+    return true;
+  }
+
   /** Whole milliseconds since the epoch, rounded down. */
   default long wallMs() {
     return Math.floorDiv(wallNanos(), 1_000_000);

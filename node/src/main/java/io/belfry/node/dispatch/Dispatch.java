@@ -2,7 +2,9 @@ package io.belfry.node.dispatch;
 
 import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.clock.TimeSource;
+import io.belfry.node.dispatch.HeldReads.Scope;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Entry;
@@ -15,6 +17,7 @@ import io.belfry.node.store.Store;
 import io.belfry.v1.Job;
 import io.belfry.v1.Queue;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -43,7 +46,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
   private final Loop loop;
   private final CompletableFuture<Consensus> consensus = new CompletableFuture<>();
   private volatile Store store;
-  private Dispatcher dispatcher;
+  private volatile Dispatcher dispatcher;
   private volatile BooleanSupplier consumersKeepUp = () -> true;
   private volatile long timers;
   private volatile int waitingPolls;
@@ -112,7 +115,14 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
   }
 
   @Override
+  public Optional<Command> screen(Command command) {
+    return dispatcher.screen(command);
+  }
+
+  @Override
   public void onLeaderStart() {
+    Uninterruptibles.sleepUninterruptibly(
+        Duration.ofNanos(loop.call(() -> dispatcher.nanosUntilLeadable())));
     loop.execute(() -> dispatcher.lead());
   }
 
@@ -134,12 +144,14 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
    */
   @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed at the end.
   public CompletableFuture<Optional<Store.Census>> saveCopy(Path copy) {
-    return read(reads -> {
-          Store.Census census = store.census();
-          return store
-              .spareCheckpoint(copy, Dispatch::startCheckpointThread)
-              .thenApply(isGood -> Optional.of(census).filter(any -> isGood));
-        })
+    return read(
+            Scope.ALL,
+            reads -> {
+              Store.Census census = store.census();
+              return store
+                  .spareCheckpoint(copy, Dispatch::startCheckpointThread)
+                  .thenApply(isGood -> Optional.of(census).filter(any -> isGood));
+            })
         .thenCompose(saved -> saved);
   }
 
@@ -179,34 +191,37 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   @Override
   public CompletableFuture<Optional<Job>> getJob(String queue, String id) {
-    return read(reads -> reads.job(queue, id));
+    return read(new Scope(queue, id), reads -> reads.job(queue, id));
   }
 
   @Override
   public CompletableFuture<JobPage> listJobs(JobQuery query) {
-    return read(reads -> reads.jobs(query));
+    return read(Scope.of(query.queue()), reads -> reads.jobs(query));
   }
 
   @Override
   public CompletableFuture<Optional<Queue>> getQueue(String name) {
-    return read(reads -> reads.queue(name));
+    return read(Scope.of(name), reads -> reads.queue(name));
   }
 
   @Override
   public CompletableFuture<List<Queue>> listQueues(String after, int limit) {
-    return read(reads -> reads.queues(after, limit));
+    return read(Scope.ALL, reads -> reads.queues(after, limit));
   }
 
-  private <T> CompletableFuture<T> read(Function<Reads, T> query) {
+  private <T> CompletableFuture<T> read(Scope scope, Function<Reads, T> query) {
     CompletableFuture<T> result = new CompletableFuture<>();
     Runnable task =
         () -> {
           T answer = query.apply(dispatcher.reads());
           loop.afterwards(() -> result.complete(answer));
         };
+    var read =
+        new HeldReads.Read(
+            scope, task, cause -> loop.afterwards(() -> result.completeExceptionally(cause)));
     whenDone(
         consensus.thenCompose(Consensus::readBarrier),
-        confirmed -> loop.post(task),
+        confirmed -> loop.post(() -> dispatcher.submit(read)),
         result::completeExceptionally);
     return result;
   }

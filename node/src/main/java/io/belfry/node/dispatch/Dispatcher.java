@@ -4,6 +4,8 @@ import io.belfry.node.clock.TimeSource;
 import io.belfry.node.engine.ChangeListener;
 import io.belfry.node.engine.Engine;
 import io.belfry.node.engine.JobEvent;
+import io.belfry.node.engine.LeaseLimits;
+import io.belfry.node.model.Command;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
@@ -12,6 +14,7 @@ import io.belfry.node.raft.ConsensusException;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -52,6 +55,11 @@ final class Dispatcher implements ChangeListener {
   private Windows windows;
   private @Nullable Polls polls;
   private @Nullable Chores chores;
+  private volatile @Nullable ReservationGuard guard;
+
+  /** The latest start of the reservations that were applied since this node last began to lead. */
+  private long reservedUntilMs;
+
   private long leadingSinceMs;
   private long requestGenerationSinceMs;
 
@@ -69,7 +77,7 @@ final class Dispatcher implements ChangeListener {
     this.time = time;
     this.log = log;
     this.engine = new Engine(store, this);
-    this.windows = new Windows(store, maxTimers, time.wallMs(), /* leads= */ false, null);
+    this.windows = new Windows(store, maxTimers, time, /* leads= */ false, null);
     this.requestGenerationSinceMs = elapsedMs();
   }
 
@@ -79,13 +87,35 @@ final class Dispatcher implements ChangeListener {
     if (store.requests().generation() != generation) {
       requestGenerationSinceMs = elapsedMs();
     }
+    for (Command command : entry.getCommandsList()) {
+      reservedUntilMs = Math.max(reservedUntilMs, command.getLease().getStartTimeMs());
+    }
     return replies;
+  }
+
+  /** See {@link ReservationGuard#screen}. Unlike the rest, any thread may call it. */
+  Optional<Command> screen(Command command) {
+    ReservationGuard current = guard;
+    return current == null ? Optional.empty() : current.screen(command);
+  }
+
+  /**
+   * How long to wait before leading. Only its own leader can withdraw a reservation, so any that
+   * stand must have begun before callers come.
+   */
+  long nanosUntilLeadable() {
+    return polls != null
+        ? 0
+        : Math.min(
+            nanosUntil(reservedUntilMs, time.wallNanos()), LeaseLimits.MAX_AHEAD_MS * 1_000_000);
   }
 
   void lead() {
     if (polls == null) {
       leadingSinceMs = elapsedMs();
-      polls = new Polls(store, () -> windows, log, room, leadingSinceMs);
+      polls = new Polls(store, () -> windows, log, room, time, leadingSinceMs);
+      guard = polls.reservations.guard;
+      reservedUntilMs = 0;
       rebuild();
     }
   }
@@ -94,6 +124,7 @@ final class Dispatcher implements ChangeListener {
     if (polls != null) {
       polls.stop(notLeader());
       polls = null;
+      guard = null;
       rebuild();
     }
   }
@@ -110,6 +141,15 @@ final class Dispatcher implements ChangeListener {
   void abandon(PollReply reply) {
     if (polls != null) {
       polls.abandon(reply);
+    }
+  }
+
+  /** Runs a read as soon as it would see no reservation. */
+  void submit(HeldReads.Read read) {
+    if (polls == null) {
+      read.task().run();
+    } else {
+      polls.reservations.reads.submit(read);
     }
   }
 
@@ -143,17 +183,13 @@ final class Dispatcher implements ChangeListener {
 
   /** How long until the next timer becomes a lease, if it is near and a consumer waits. */
   OptionalLong nanosToNextLease() {
-    if (polls == null) {
-      return OptionalLong.empty();
-    }
-    Window.Timer next = windows.nextToComeDue();
-    if (next == null || !polls.awaits(next.window())) {
-      return OptionalLong.empty();
-    }
-    long dueMs = next.job.getDueTimeMs();
-    return dueMs - windows.nowMs() < MAX_SLEEP_MS
-        ? OptionalLong.of(nanosUntil(dueMs, time.wallNanos()))
-        : OptionalLong.empty();
+    Window next = windows.nextToWake();
+    return polls == null
+            || next == null
+            || !polls.awaits(next)
+            || next.nextTimeMs() == Long.MAX_VALUE
+        ? OptionalLong.empty()
+        : OptionalLong.of(nanosUntil(next.nextTimeMs(), time.wallNanos()));
   }
 
   /** Whether the write cache is nearly full, and consumers are about to make room in it. */
@@ -179,6 +215,9 @@ final class Dispatcher implements ChangeListener {
     if (polls != null && before != null && queue.policy().getMaxLeased() != 0) {
       polls.wake(queue);
     }
+    if (polls != null && after != null && after.getLane() == Lane.LANE_WAITING) {
+      polls.reservations.jobWaits(queue, after);
+    }
     if (chores != null && after == null) {
       chores.jobFinished(queue);
     }
@@ -192,6 +231,9 @@ final class Dispatcher implements ChangeListener {
   @Override
   public void queueChanged(StoredQueue queue) {
     if (polls != null && chores != null) {
+      if (!Reservations.suit(queue)) {
+        polls.reservations.withdraw(queue.name());
+      }
       polls.wake(queue);
       chores.planSweep(queue);
     }
@@ -229,8 +271,11 @@ final class Dispatcher implements ChangeListener {
   }
 
   private void rebuild() {
+    if (polls != null) {
+      polls.reservations.withdrawAll();
+    }
     boolean leading = polls != null;
-    windows = new Windows(store, maxTimers, time.wallMs(), /* leads= */ leading, windows);
+    windows = new Windows(store, maxTimers, time, /* leads= */ leading, windows);
     chores = leading ? new Chores(store, windows, log, leadingSinceMs + LEASE_GRACE_MS) : null;
   }
 

@@ -3,6 +3,7 @@ package io.belfry.node.dispatch;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Sets;
+import io.belfry.node.clock.TimeSource;
 import io.belfry.node.engine.LeaseLimits;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Lane;
@@ -16,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  * served in the order they came. Waits and rates run on the monotonic clock.
  */
 final class Polls {
-  private static final long ROOM_RETRY_MS = 2;
+  private static final long RETRY_MS = 2;
 
-  /** How far a poll may outstay its wait when a job is due for it, and only room is lacking. */
-  private static final long ROOM_PATIENCE_MS = 100;
+  /** How far a poll may outstay its wait for a job that is due, but lacks room or is reserved. */
+  private static final long PATIENCE_MS = 100;
 
   /** Consumers who get a job later than this are behind, and not just held up by a pause. */
   private static final long LATE_MS = 200;
@@ -37,6 +39,7 @@ final class Polls {
     final Poll poll;
     final PollReply reply;
     final long deadlineMs;
+    boolean hasReservation;
 
     Waiter(Poll poll, PollReply reply, long deadlineMs) {
       this.poll = poll;
@@ -47,8 +50,10 @@ final class Polls {
     @Override
     void ring() {
       Line line = lines.get(poll.queue());
-      if (line != null && line.lacksRoom && wheel.nowMs() < deadlineMs + ROOM_PATIENCE_MS) {
-        wheel.set(this, wheel.nowMs() + ROOM_RETRY_MS);
+      if (line != null
+          && wheel.nowMs() < deadlineMs + PATIENCE_MS
+          && (line.lacksRoom || reservations.mustSettle(line.name))) {
+        wheel.set(this, wheel.nowMs() + RETRY_MS);
         return;
       }
       // Once a request id is answered, no earlier try of it may go on to lease a job for nobody.
@@ -89,6 +94,90 @@ final class Polls {
     }
   }
 
+  /** One lease command for a poll, from its proposal until the poll is answered or waits again. */
+  private final class Attempt implements Reservations.Holder {
+    private final Line line;
+    private final Waiter waiter;
+    private final Offer offer;
+
+    Attempt(Line line, Waiter waiter, Offer offer) {
+      this.line = line;
+      this.waiter = waiter;
+      this.offer = offer;
+    }
+
+    void propose() {
+      line.waiters.remove(waiter);
+      wheel.clear(waiter);
+      line.inFlight.add(waiter.poll.requestId());
+      line.jobsInFlight += offer.taken().size();
+      room.take(offer.bytes());
+      Lease.Builder lease = Lease.newBuilder().setLeaseMs(waiter.poll.leaseMs());
+      long nowMs = windows.get().nowMs();
+      lease.setLate(
+          !offer.taken().isEmpty() && nowMs - offer.taken().get(0).job.getDueTimeMs() > LATE_MS);
+      offer.taken().forEach(timer -> lease.addCandidates(candidates.of(timer.job, nowMs)));
+      waiter.hasReservation = offer.reserves();
+      if (offer.reserves()) {
+        Reservations.Reservation reservation = reservations.open(waiter.poll, offer.taken(), this);
+        send(reservation.mark(lease), reservation::committed, reservation::failed);
+      } else {
+        send(lease, this::finish, this::fail);
+      }
+    }
+
+    private void send(
+        Lease.Builder lease, Consumer<Leased> onLeased, Consumer<Throwable> onFailure) {
+      log.propose(
+          Command.newBuilder()
+              .setQueue(line.name)
+              .setRequestId(waiter.poll.requestId())
+              .setLease(lease)
+              .build(),
+          reply -> {
+            Leased leased = reply.getLeased();
+            land(leased.getRepeated() ? 0 : leased.getResponse().getDeliveriesCount());
+            onLeased.accept(leased);
+          },
+          failure -> {
+            land(0);
+            onFailure.accept(failure);
+          });
+    }
+
+    private void land(int granted) {
+      line.jobsInFlight -= offer.taken().size();
+      Window window = offer.window();
+      if (window != null) {
+        window.giveBack(offer.taken());
+        rates.spend(window.queue, granted - offer.taken().size());
+      }
+    }
+
+    @Override
+    public void finish(Leased leased) {
+      end();
+      answer(line, waiter, leased);
+      dropIfUnused(line);
+    }
+
+    @Override
+    public void fail(Throwable cause) {
+      end();
+      leave(waiter);
+      waiter.reply.fail(cause);
+    }
+
+    private void end() {
+      waiter.hasReservation = false;
+      line.inFlight.remove(waiter.poll.requestId());
+      room.land(offer.bytes());
+      woken.add(line);
+    }
+  }
+
+  final Reservations reservations;
+
   private final Store store;
   private final Supplier<Windows> windows;
   private final Log log;
@@ -102,13 +191,20 @@ final class Polls {
   private final Set<Line> woken = new LinkedHashSet<>();
   private @Nullable Throwable stopped;
 
-  Polls(Store store, Supplier<Windows> windows, Log log, ReplyRoom room, long elapsedMs) {
+  Polls(
+      Store store,
+      Supplier<Windows> windows,
+      Log log,
+      ReplyRoom room,
+      TimeSource time,
+      long elapsedMs) {
     this.store = store;
     this.windows = windows;
     this.log = log;
     this.rates = new RateLimits(elapsedMs);
     this.room = room;
     this.wheel = new TimingWheel<>(elapsedMs);
+    this.reservations = new Reservations(time, windows, wheel, log);
   }
 
   void add(Poll poll, PollReply reply, long askedMs, long elapsedMs) {
@@ -130,6 +226,9 @@ final class Polls {
     Waiter waiter = unanswered.get(reply);
     if (waiter != null) {
       leave(waiter);
+      if (waiter.hasReservation) {
+        reservations.withdraw(waiter.poll.queue());
+      }
     }
   }
 
@@ -147,6 +246,7 @@ final class Polls {
 
   /** Serves the queues that were woken, and then ends the waits that are over. */
   void advance(long elapsedMs) {
+    reservations.reads.advance();
     while (!woken.isEmpty()) {
       serve(Windows.removeFirst(woken), elapsedMs);
     }
@@ -155,7 +255,7 @@ final class Polls {
 
   /** The monotonic time when {@link #advance} next has something to do. */
   long nextWakeMs() {
-    return woken.isEmpty() ? wheel.nextWakeMs() : wheel.nowMs();
+    return woken.isEmpty() && !reservations.reads.isReady() ? wheel.nextWakeMs() : wheel.nowMs();
   }
 
   /** Whether the next job to come due would be leased at once, its queue's rate limit aside. */
@@ -179,6 +279,7 @@ final class Polls {
   /** Fails every waiting poll. One whose lease is on its way still gets that lease's outcome. */
   void stop(Throwable cause) {
     stopped = cause;
+    reservations.stop(cause);
     for (Line line : List.copyOf(lines.values())) {
       for (Waiter waiter : List.copyOf(Sets.union(line.waiters, line.repeats))) {
         leave(waiter);
@@ -190,15 +291,21 @@ final class Polls {
   private void serve(Line line, long elapsedMs) {
     line.lacksRoom = false;
     while (!line.repeats.isEmpty() && room.isAmple()) {
-      propose(line, Windows.removeFirst(line.repeats), Offer.REPEAT);
+      new Attempt(line, Windows.removeFirst(line.repeats), Offer.REPEAT).propose();
     }
     if (!line.repeats.isEmpty()) {
-      wheel.set(line, elapsedMs + ROOM_RETRY_MS);
+      wheel.set(line, elapsedMs + RETRY_MS);
     }
     StoredQueue queue = store.queues().find(line.name);
     Window window = queue == null ? null : windows.get().find(queue, Lane.LANE_WAITING);
-    while (window != null && window.hasDue() && !line.waiters.isEmpty()) {
+    // Jobs that are being withdrawn come back to their places, so no later one may go first.
+    while (window != null && !line.waiters.isEmpty() && !reservations.isWithdrawing(line.name)) {
       Waiter waiter = line.waiters.iterator().next();
+      long reachMs = reservations.reachMs(window, waiter.poll, waiter.deadlineMs - elapsedMs);
+      if (window.nextTimeMs() > reachMs) {
+        window.wakeWhenDue();
+        return;
+      }
       long limit = Math.min(waiter.poll.maxJobs(), line.leaseRoom(window.queue));
       if (limit <= 0) {
         return;
@@ -208,60 +315,21 @@ final class Polls {
         wheel.set(line, line.repeats.isEmpty() ? rates.nextTokenMs(window.queue) : elapsedMs + 1);
         return;
       }
-      Offer offer = Offer.take(window, (int) Math.min(limit, tokens), room.bytes());
+      Offer offer =
+          Offer.take(
+              window, (int) Math.min(limit, tokens), room.bytes(), windows.get().nowMs(), reachMs);
       if (offer.taken().isEmpty()) {
         line.lacksRoom = window.hasDue();
         if (line.lacksRoom) {
-          wheel.set(line, elapsedMs + ROOM_RETRY_MS);
+          wheel.set(line, elapsedMs + RETRY_MS);
+        } else {
+          window.wakeWhenDue();
         }
         return;
       }
       rates.spend(window.queue, offer.taken().size());
-      propose(line, waiter, offer);
+      new Attempt(line, waiter, offer).propose();
       twinsOf(waiter).forEach(twin -> joinAsRepeat(line, twin));
-    }
-  }
-
-  private void propose(Line line, Waiter waiter, Offer offer) {
-    line.waiters.remove(waiter);
-    wheel.clear(waiter);
-    line.inFlight.add(waiter.poll.requestId());
-    line.jobsInFlight += offer.taken().size();
-    room.take(offer.bytes());
-    Lease.Builder lease = Lease.newBuilder().setLeaseMs(waiter.poll.leaseMs());
-    long nowMs = windows.get().nowMs();
-    lease.setLate(
-        !offer.taken().isEmpty() && nowMs - offer.taken().get(0).job.getDueTimeMs() > LATE_MS);
-    offer.taken().forEach(timer -> lease.addCandidates(candidates.of(timer.job, nowMs)));
-    log.propose(
-        Command.newBuilder()
-            .setQueue(line.name)
-            .setRequestId(waiter.poll.requestId())
-            .setLease(lease)
-            .build(),
-        reply -> {
-          Leased leased = reply.getLeased();
-          int granted = leased.getRepeated() ? 0 : leased.getResponse().getDeliveriesCount();
-          land(line, waiter, offer, granted);
-          answer(line, waiter, leased);
-          dropIfUnused(line);
-        },
-        failure -> {
-          land(line, waiter, offer, 0);
-          leave(waiter);
-          waiter.reply.fail(failure);
-        });
-  }
-
-  private void land(Line line, Waiter waiter, Offer offer, int granted) {
-    line.inFlight.remove(waiter.poll.requestId());
-    line.jobsInFlight -= offer.taken().size();
-    room.land(offer.bytes());
-    woken.add(line);
-    Window window = offer.window();
-    if (window != null) {
-      window.giveBack(offer.taken());
-      rates.spend(window.queue, granted - offer.taken().size());
     }
   }
 

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Every job before the edge has a timer here, and no job from the edge on has one, unless it was
  * taken before the edge came back. A timer is in the wheel, in the due list, or taken, which means
- * that a command for it is on its way through the log.
+ * that a command for it is on its way through the log. On the leader, a waiting job enters the due
+ * list a little before its time, for the sake of {@link Reservations}.
  */
 final class Window {
   /** A job further off than this gets a timer only if a later one has. */
@@ -52,10 +53,6 @@ final class Window {
       this.weight = weigh(job);
     }
 
-    Window window() {
-      return Window.this;
-    }
-
     @Override
     void ring() {
       due.add(this);
@@ -68,11 +65,24 @@ final class Window {
     }
   }
 
+  /** Tells the consumers that the head of the due list has come due. */
+  final class Wake extends Alarm {
+    Window window() {
+      return Window.this;
+    }
+
+    @Override
+    void ring() {
+      owner.ripened(Window.this);
+    }
+  }
+
   final StoredQueue queue;
   final Lane lane;
   private final Windows owner;
   private final BySequence<Timer> timers = new BySequence<>();
   private final NavigableSet<Timer> due = new TreeSet<>();
+  private final Wake wake = new Wake();
   private final Alarm pageAlarm;
   private final @Nullable ReadyCount readyCount;
   private TimeKey edge;
@@ -131,7 +141,7 @@ final class Window {
     plan();
   }
 
-  /** Takes the earliest due timers, up to a limit and for as long as they fit. */
+  /** Takes timers from the head of the due list, up to a limit and for as long as they fit. */
   List<Timer> take(int limit, Predicate<JobRecord> fits) {
     List<Timer> taken = new ArrayList<>();
     while (taken.size() < limit) {
@@ -164,7 +174,22 @@ final class Window {
   }
 
   boolean hasDue() {
-    return !due.isEmpty() || edge.timeMs() <= owner.nowMs();
+    return nextTimeMs() <= owner.nowMs();
+  }
+
+  /** The time of the next job to be taken, if it is in the due list or overdue. */
+  long nextTimeMs() {
+    if (due.isEmpty()) {
+      return edge.timeMs() <= owner.nowMs() ? edge.timeMs() : Long.MAX_VALUE;
+    }
+    return due.first().key.timeMs();
+  }
+
+  /** Has the window named as ripe once more, when the head of its due list comes due. */
+  void wakeWhenDue() {
+    if (!due.isEmpty()) {
+      owner.setWake(wake, nextTimeMs());
+    }
   }
 
   /** No job of the lane comes before this. */
@@ -190,12 +215,13 @@ final class Window {
     if (due.isEmpty() && hasDue()) {
       load(owner.pageSize(/* active= */ false));
     }
-    return Math.max(due.size() + takenCount, readyCount == null ? 0 : readyCount.count());
+    long listed = due.stream().takeWhile(timer -> timer.key.timeMs() <= owner.nowMs()).count();
+    return Math.max(listed + takenCount, readyCount == null ? 0 : readyCount.count());
   }
 
   /** How long the earliest job in the due list has been due. */
   long lagMs() {
-    return due.isEmpty() ? 0 : owner.nowMs() - due.first().key.timeMs();
+    return due.isEmpty() ? 0 : Math.max(0, owner.nowMs() - due.first().key.timeMs());
   }
 
   /** Does what its alarms asked for, and returns roughly how many rows that took. */
@@ -235,6 +261,7 @@ final class Window {
   void close() {
     timers.values().forEach(this::drop);
     edge = TimeKey.LAST;
+    owner.clearWake(wake);
     plan();
   }
 
@@ -313,10 +340,11 @@ final class Window {
     timers.add(timer);
     latest = latest.isBefore(key) ? key : latest;
     addWeight(timer.weight);
-    if (key.timeMs() <= owner.nowMs()) {
+    long aheadMs = lane == Lane.LANE_WAITING ? owner.aheadMs() : 0;
+    if (key.timeMs() <= owner.nowMs() + aheadMs) {
       timer.ring();
     } else {
-      owner.set(timer, key.timeMs());
+      owner.set(timer, key.timeMs() - aheadMs);
     }
   }
 

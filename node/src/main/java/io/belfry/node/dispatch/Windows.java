@@ -1,5 +1,6 @@
 package io.belfry.node.dispatch;
 
+import io.belfry.node.clock.TimeSource;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lane;
 import io.belfry.node.model.TimeKey;
@@ -30,7 +31,12 @@ final class Windows {
   private final Store store;
   private final int maxTimers;
   private final boolean leads;
+  private final long aheadMs;
   private final TimingWheel<Alarm> wheel;
+
+  /** These have a wheel of their own, so that its next timer is always the next lease. */
+  private final TimingWheel<Window.Wake> wakes;
+
   private final Map<StoredQueue, Window> waiting = new HashMap<>();
   private final Map<StoredQueue, Window> leased = new HashMap<>();
   private final Set<Window> ripe = new LinkedHashSet<>();
@@ -43,11 +49,13 @@ final class Windows {
    *
    * @param previous windows on the same store, which know where each lane's tombstones end
    */
-  Windows(Store store, int maxTimers, long nowMs, boolean leads, @Nullable Windows previous) {
+  Windows(Store store, int maxTimers, TimeSource time, boolean leads, @Nullable Windows previous) {
     this.store = store;
     this.maxTimers = maxTimers;
     this.leads = leads;
-    this.wheel = new TimingWheel<>(nowMs);
+    this.aheadMs = leads && time.runs() ? Reservations.AHEAD_MS : 0;
+    this.wheel = new TimingWheel<>(time.wallMs());
+    this.wakes = new TimingWheel<>(wheel.nowMs());
     for (StoredQueue queue : store.queues().after("")) {
       for (Lane lane : List.of(Lane.LANE_WAITING, Lane.LANE_LEASED)) {
         if (queue.count(lane) > 0) {
@@ -91,6 +99,7 @@ final class Windows {
    */
   void advance(long nowMs, Consumer<Window> onRipe) {
     wheel.advance(nowMs, Alarm::ring);
+    wakes.advance(nowMs, Alarm::ring);
     for (int rows = 0; rows < maxPageSize() && !behind.isEmpty(); ) {
       rows += SEEK_ROWS + removeFirst(behind).catchUp();
     }
@@ -109,15 +118,14 @@ final class Windows {
 
   /** When {@link #advance} next has something to do. */
   long nextWakeMs() {
-    return isBehind() || !ripe.isEmpty() ? nowMs() : wheel.nextWakeMs();
+    return isBehind() || !ripe.isEmpty()
+        ? nowMs()
+        : Math.min(wheel.nextWakeMs(), wakes.nextWakeMs());
   }
 
-  /** The first alarm in the wheel's next slot, if it is a waiting job's. */
-  Window.@Nullable Timer nextToComeDue() {
-    return wheel.peek().orElse(null) instanceof Window.Timer timer
-            && timer.window().lane == Lane.LANE_WAITING
-        ? timer
-        : null;
+  /** A window whose consumers wait for a job that is among the next to come due. */
+  @Nullable Window nextToWake() {
+    return wakes.peek().map(Window.Wake::window).orElse(null);
   }
 
   /** Whether some window still waits for its turn to read the store. */
@@ -140,6 +148,19 @@ final class Windows {
 
   void clear(Alarm alarm) {
     wheel.clear(alarm);
+  }
+
+  void setWake(Window.Wake wake, long timeMs) {
+    wakes.set(wake, timeMs);
+  }
+
+  void clearWake(Window.Wake wake) {
+    wakes.clear(wake);
+  }
+
+  /** How long before its time a waiting job enters the due list. */
+  long aheadMs() {
+    return aheadMs;
   }
 
   boolean leads() {

@@ -2,11 +2,14 @@ package io.belfry.node.engine;
 
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Entry;
+import io.belfry.node.model.Leased;
 import io.belfry.node.model.Reply;
+import io.belfry.node.model.Withdraw;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Applies log entries to the store. What it does depends only on the state and the entry, so every
@@ -68,6 +71,7 @@ public final class Engine {
       case CANCEL -> cancels.cancel(queue, command.getCancel(), time);
       case GATHER -> gathers.gather(command.getQueue(), command.getGather(), time);
       case LEASE -> leasing.lease(queue, command.getLease(), time, awaited);
+      case WITHDRAW -> withdraw(queue, command);
       case ACK -> settling.ack(queue, command.getAck(), time);
       case NACK -> settling.nack(queue, command.getNack(), time);
       case EXTEND -> settling.extend(queue, command.getExtend(), time);
@@ -81,5 +85,15 @@ public final class Engine {
           throw new IllegalStateException(
               "the log holds a command that this release does not know");
     };
+  }
+
+  private Reply withdraw(@Nullable StoredQueue queue, Command command) {
+    for (Withdraw.Item item : command.getWithdraw().getItemsList()) {
+      Leased reserved = memory.takeBack(command.getQueue(), item);
+      if (reserved != null) {
+        leasing.withdraw(queue, reserved);
+      }
+    }
+    return Reply.getDefaultInstance();
   }
 }

@@ -10,7 +10,15 @@ public final class LeaseLimits {
   /** What the deliveries of one reply may add up to. */
   public static final long REPLY_BYTES = Limits.MAX_MESSAGE_BYTES;
 
+  /** How long after its entry's time a reservation may start. The log's format fixes it. */
+  public static final long MAX_AHEAD_MS = 20;
+
   private LeaseLimits() {}
+
+  /** Whether a lease of the job changes so little that it can be withdrawn without a trace. */
+  public static boolean isReservable(JobRecord job) {
+    return !job.getDelivered() && !job.hasSeries() && !job.hasGathering();
+  }
 
   /** How many more jobs the queue's settings allow out now. */
   public static long room(StoredQueue queue) {

@@ -33,7 +33,8 @@ final class Leasing {
     store.jobs().prefetch(queue, command.getCandidatesList(), Lease.Candidate::getId);
     List<JobRecord> leased = new ArrayList<>();
     if (queue != null) {
-      long endTimeMs = endTimeMs(queue, command.getLeaseMs(), time);
+      Moment start = start(command, time);
+      long endTimeMs = endTimeMs(queue, command.getLeaseMs(), start);
       for (Lease.Candidate candidate : command.getCandidatesList()) {
         if (LeaseLimits.room(queue) == 0) {
           break;
@@ -42,7 +43,8 @@ final class Leasing {
         if (job != null
             && job.getVersion() == candidate.getVersion()
             && job.getLane() == Lane.LANE_WAITING
-            && job.getDueTimeMs() <= time.nowMs()) {
+            && job.getDueTimeMs() <= start.nowMs()
+            && (command.getReservation() == 0 || LeaseLimits.isReservable(job))) {
           JobRecord.Builder next = job.toBuilder();
           if (!job.hasSeries() || planSeries(job, next, candidate, time)) {
             leased.add(grant(queue, job, next, endTimeMs, time));
@@ -50,7 +52,31 @@ final class Leasing {
         }
       }
     }
-    return reply(queue, leased, Grants.pack(leased), awaited);
+    return reply(
+        queue, leased, Grants.pack(leased).setReservation(command.getReservation()), awaited);
+  }
+
+  private static Moment start(Lease command, Moment time) {
+    long startMs = command.getStartTimeMs();
+    boolean isAhead = startMs > time.nowMs() && startMs <= time.nowMs() + LeaseLimits.MAX_AHEAD_MS;
+    return isAhead && command.getReservation() != 0 ? new Moment(startMs, startMs) : time;
+  }
+
+  /** Makes the jobs of a reservation wait as if they had never been leased. */
+  void withdraw(@Nullable StoredQueue queue, Leased reserved) {
+    for (Claim claim : Grants.unpack(reserved)) {
+      JobRecord job = ledger.find(queue, claim.getId());
+      if (queue != null && job != null && holds(job, claim)) {
+        JobRecord.Builder waiting =
+            job.toBuilder()
+                .setLane(Lane.LANE_WAITING)
+                .clearLeaseEndTimeMs()
+                .clearFence()
+                .clearAttempts()
+                .clearDelivered();
+        ledger.save(queue, job, waiting);
+      }
+    }
   }
 
   /** Answers a repeated poll with those of its first leases that still hold. */

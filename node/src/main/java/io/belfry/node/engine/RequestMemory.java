@@ -1,10 +1,12 @@
 package io.belfry.node.engine;
 
 import io.belfry.node.model.Command;
+import io.belfry.node.model.Leased;
 import io.belfry.node.model.Refusal;
 import io.belfry.node.model.Remembered;
 import io.belfry.node.model.Reply;
 import io.belfry.node.model.SweepRequests;
+import io.belfry.node.model.Withdraw;
 import io.belfry.node.store.RequestTable;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +52,19 @@ final class RequestMemory {
         command.getQueue(),
         command.getRequestId(),
         Remembered.newBuilder().setFingerprint(command.getFingerprint()).setReply(kept).build());
+  }
+
+  /** Forgets what a reservation leased and returns it, or null if it has nothing to withdraw. */
+  @Nullable Leased takeBack(String queue, Withdraw.Item item) {
+    Remembered first = requests.find(Command.LEASE_FIELD_NUMBER, queue, item.getRequestId());
+    Leased leased = first == null ? null : first.getReply().getLeased();
+    if (leased == null
+        || leased.getReservation() == 0
+        || leased.getReservation() != item.getReservation()) {
+      return null;
+    }
+    requests.forget(Command.LEASE_FIELD_NUMBER, queue, item.getRequestId());
+    return leased;
   }
 
   Reply sweep(SweepRequests command) {

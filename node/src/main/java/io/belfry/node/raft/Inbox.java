@@ -55,7 +55,7 @@ final class Inbox {
 
     boolean finishesWork() {
       return switch (command.getOperationCase()) {
-        case ACK, NACK, EXTEND, LEASE, EXPIRE, SWEEP_FINISHED, SWEEP_REQUESTS -> true;
+        case ACK, NACK, EXTEND, LEASE, WITHDRAW, EXPIRE, SWEEP_FINISHED, SWEEP_REQUESTS -> true;
         default -> false;
       };
     }

@@ -24,12 +24,15 @@ import io.belfry.node.model.Reply;
 import io.belfry.node.raft.Inbox.Proposal;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +48,7 @@ final class Proposer {
   private static final long HELD_BACK_NANOS = 2_000_000;
 
   private final RaftSettings settings;
+  private final Function<Command, Optional<Command>> screen;
   private final ClockGuard clock;
   private final Failure failure;
   private final Inbox inbox;
@@ -66,8 +70,14 @@ final class Proposer {
 
   private volatile boolean stopped;
 
-  Proposer(RaftSettings settings, ClockGuard clock, Failure failure, MetricRegistry metrics) {
+  Proposer(
+      RaftSettings settings,
+      Function<Command, Optional<Command>> screen,
+      ClockGuard clock,
+      Failure failure,
+      MetricRegistry metrics) {
     this.settings = settings;
+    this.screen = screen;
     this.clock = clock;
     this.failure = failure;
     this.inbox = new Inbox(settings.tuning().inboxCommands(), settings.tuning().inboxBytes());
@@ -230,12 +240,22 @@ final class Proposer {
       pauseNanos = HELD_BACK_NANOS;
       return null;
     }
-    Flight flight = new Flight(node, term, proposals);
+    Flight flight = new Flight(node, term, screened(proposals, nowNanos));
     if (flight.bringsManyJobs && inFlight.stream().anyMatch(other -> other.bringsManyJobs)) {
       convoy.overlapped(nowNanos);
     }
     inFlight.add(flight);
     return flight;
+  }
+
+  /** See {@link Replica#screen}. */
+  private List<Proposal> screened(List<Proposal> proposals, long nowNanos) {
+    List<Proposal> all = new ArrayList<>(proposals.size());
+    for (Proposal proposal : proposals) {
+      screen.apply(proposal.command()).ifPresent(first -> all.add(new Proposal(first, nowNanos)));
+      all.add(proposal);
+    }
+    return all;
   }
 
   private long waitForCompanyNanos(long nowNanos) {

@@ -61,7 +61,7 @@ public final class RaftNode implements Consensus, Cluster, AutoCloseable {
     this.onFatal = onFatal;
     int majority = Members.majorityOf(settings.members().size());
     this.clock = new ClockGuard(time, majority, settings.tuning().maxClockSkew());
-    this.proposer = new Proposer(settings, clock, failure, metrics);
+    this.proposer = new Proposer(settings, replica::screen, clock, failure, metrics);
     this.driver =
         new ReplicaDriver(settings.nodeId(), replica, proposer, failure, metrics, this::changed);
     this.parts =

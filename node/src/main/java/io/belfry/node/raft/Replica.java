@@ -1,9 +1,11 @@
 package io.belfry.node.raft;
 
+import io.belfry.node.model.Command;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Reply;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -21,6 +23,14 @@ public interface Replica {
    * @return one reply for each command
    */
   List<Reply> apply(Entry entry, boolean awaited);
+
+  /**
+   * The command that must go just before this one, in the same entry, if any. Unlike the rest, this
+   * is called on the proposing thread, as commands take their places in the log. It must be quick.
+   */
+  default Optional<Command> screen(Command command) {
+    return Optional.empty();
+  }
 
   /** This node leads, and has applied every entry of earlier terms. May repeat. */
   void onLeaderStart();

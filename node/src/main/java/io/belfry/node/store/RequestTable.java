@@ -34,9 +34,10 @@ public final class RequestTable {
 
   public @Nullable Remembered find(int operation, String queue, String requestId) {
     Remembered first = find(generation(), operation, queue, requestId);
-    return first == null && counters.getPreviousRequests() > 0
-        ? find(generation() - 1, operation, queue, requestId)
-        : first;
+    if (first == null && counters.getPreviousRequests() > 0) {
+      first = find(generation() - 1, operation, queue, requestId);
+    }
+    return first != null && first.hasReply() ? first : null;
   }
 
   private @Nullable Remembered find(
@@ -68,6 +69,11 @@ public final class RequestTable {
       currentKeys.add(key);
     }
     counters.setCurrentRequests(number + 1);
+  }
+
+  /** Makes a request id new again, with a row that hides its answer in either generation. */
+  public void forget(int operation, String queue, String requestId) {
+    put(operation, queue, requestId, Remembered.getDefaultInstance());
   }
 
   public long generation() {

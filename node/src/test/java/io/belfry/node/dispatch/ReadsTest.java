@@ -31,6 +31,18 @@ import org.junit.jupiter.api.io.TempDir;
 class ReadsTest {
   private static final int JOBS = 100_000;
   private static final int KEPT_ONE_IN = 1_000;
+  private static final TimeSource AT_ONE_MS =
+      new TimeSource() {
+        @Override
+        public long wallNanos() {
+          return 1_000_000;
+        }
+
+        @Override
+        public long monotonicNanos() {
+          return 0;
+        }
+      };
 
   private Store store;
   private StoredQueue queue;
@@ -79,7 +91,7 @@ class ReadsTest {
   @Test
   void aWindowLoadsInShortPagesAndMissesNoJob() {
     addJobsBetween();
-    Windows windows = new Windows(store, 100_000, 1, /* leads= */ true, null);
+    Windows windows = new Windows(store, 100_000, AT_ONE_MS, /* leads= */ true, null);
     Window window = windows.find(queue, Lane.LANE_WAITING);
 
     windows.advance(1, ripe -> {});
@@ -92,7 +104,7 @@ class ReadsTest {
   @Test
   void readyJobsAreCountedInShortStepsAndEachOnce() {
     addJobsBetween();
-    Windows windows = new Windows(store, 200, 1, /* leads= */ true, null);
+    Windows windows = new Windows(store, 200, AT_ONE_MS, /* leads= */ true, null);
     Window window = windows.find(queue, Lane.LANE_WAITING);
 
     windows.advance(1, ripe -> {});

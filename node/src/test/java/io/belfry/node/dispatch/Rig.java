@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** A leader on a real store, whose clock and log the test drives by hand. */
 final class Rig implements TimeSource, AutoCloseable {
@@ -50,6 +51,7 @@ final class Rig implements TimeSource, AutoCloseable {
   long nowMs = START_MS;
   long elapsedMs;
   boolean consumersKeepUp = true;
+  boolean runs = true;
   Dispatcher dispatcher;
 
   private final Path directory;
@@ -78,16 +80,35 @@ final class Rig implements TimeSource, AutoCloseable {
     return elapsedMs * 1_000_000;
   }
 
+  @Override
+  public boolean runs() {
+    return runs;
+  }
+
   /** Commits a command ahead of anything that the leader has proposed. */
   Reply commit(Command command) {
-    Entry entry =
-        Entry.newBuilder()
-            .setVersion(Formats.ENTRY)
-            .setTimeNanos(wallNanos())
-            .addCommands(command)
-            .build();
+    return apply(stamp(command));
+  }
+
+  /** Gives a command its entry, as the proposing thread does. */
+  Entry stamp(Command command) {
+    Entry.Builder entry = Entry.newBuilder().setVersion(Formats.ENTRY).setTimeNanos(wallNanos());
+    dispatcher.screen(command).ifPresent(entry::addCommands);
+    return entry.addCommands(command).build();
+  }
+
+  /** Returns the reply to the entry's last command. */
+  Reply apply(Entry entry) {
     log.add(entry);
-    return dispatcher.apply(entry, true).get(0);
+    return dispatcher.apply(entry, true).get(entry.getCommandsCount() - 1);
+  }
+
+  /** Starts a read. The list is given its result, or its failure, once there is one. */
+  List<Object> read(HeldReads.Scope scope, Function<Reads, ?> query) {
+    List<Object> outcome = new ArrayList<>();
+    Runnable task = () -> outcome.add(query.apply(dispatcher.reads()));
+    dispatcher.submit(new HeldReads.Read(scope, task, outcome::add));
+    return outcome;
   }
 
   /** Lets the leader work, and commits what it proposes, until it has nothing left to do. */

@@ -10,8 +10,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** A replica whose state is the list of its commands' request ids. Each reply echoes the id. */
 final class ListReplica implements Replica {
@@ -19,6 +21,7 @@ final class ListReplica implements Replica {
 
   private final List<String> ids = new ArrayList<>();
   volatile Consumer<Entry> beforeApply = entry -> {};
+  volatile Function<Command, Optional<Command>> screen = command -> Optional.empty();
   volatile Runnable beforeLoad = () -> {};
   volatile int entriesApplied;
   volatile int snapshotsLoaded;
@@ -45,6 +48,11 @@ final class ListReplica implements Replica {
       }
     }
     return replies;
+  }
+
+  @Override
+  public Optional<Command> screen(Command command) {
+    return screen.apply(command);
   }
 
   @Override

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.belfry.node.model.Command;
 import io.belfry.node.raft.ConsensusException.Reason;
 import io.belfry.node.raft.TestCluster.Node;
 import java.io.IOException;
@@ -14,9 +15,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -58,6 +61,25 @@ class ReplicationTest {
   void theLargestCommandsReachEveryReplica() {
     cluster.write(3, (4 << 20) + 100_000);
     cluster.awaitAgreement();
+  }
+
+  @Test
+  void whatAReplicaPutsBeforeACommandPrecedesItOnEveryReplica() {
+    Function<Command, Optional<Command>> screen =
+        next ->
+            Optional.of(command("first", 0)).filter(any -> next.getRequestId().equals("screened"));
+    cluster.nodes.forEach(node -> node.replica.screen = screen);
+
+    await()
+        .untilAsserted(
+            () ->
+                assertThat(cluster.leader().raft.propose(command("screened", 0)))
+                    .succeedsWithin(Duration.ofSeconds(60))
+                    .matches(reply -> reply.getRefusal().getMessage().equals("screened")));
+    cluster.awaitAgreement();
+
+    assertThat(cluster.nodes)
+        .allSatisfy(node -> assertThat(node.replica.ids()).endsWith("first", "screened"));
   }
 
   @Test
