@@ -144,10 +144,10 @@ final class Dispatcher implements ChangeListener {
     }
   }
 
-  /** Runs a read as soon as it would see no reservation. */
+  /** Runs a read as soon as it would see no reservation, which only the leader can tell. */
   void submit(HeldReads.Read read) {
     if (polls == null) {
-      read.task().run();
+      read.onFailure().accept(notLeader());
     } else {
       polls.reservations.reads.submit(read);
     }

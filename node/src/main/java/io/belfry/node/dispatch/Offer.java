@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * The jobs that one lease command names.
  *
  * @param bytes no less than its reply will hold
- * @param reserves whether some of the jobs are not due yet
+ * @param reserves whether the lease is to be a reservation
  */
 record Offer(@Nullable Window window, List<Window.Timer> taken, long bytes, boolean reserves) {
   /** Names no jobs, and so asks for those that its request id was given before. */
@@ -20,10 +20,21 @@ record Offer(@Nullable Window window, List<Window.Timer> taken, long bytes, bool
   static final long MAX_RESERVED_BYTES = 1 << 20;
 
   /**
-   * Takes a window's earliest jobs, within a count and a size: those that are due, and those that
-   * will be by {@code reachMs} for as long as all can be reserved.
+   * The jobs that an offer may name: those that are due, and those that will be by {@code untilMs}
+   * for as long as all can be reserved.
+   *
+   * @param mustReserve whether even due jobs may be named only in a reservation
    */
-  static Offer take(Window window, int maxJobs, long maxBytes, long nowMs, long reachMs) {
+  record Reach(long nowMs, long untilMs, boolean mustReserve) {
+    boolean covers(JobRecord job, boolean reservable) {
+      return reservable
+          ? job.getDueTimeMs() <= untilMs
+          : !mustReserve && job.getDueTimeMs() <= nowMs;
+    }
+  }
+
+  /** Takes a window's earliest jobs, within a count, a size and a reach. */
+  static Offer take(Window window, int maxJobs, long maxBytes, Reach reach) {
     var picker =
         new Predicate<JobRecord>() {
           long bytes;
@@ -34,11 +45,11 @@ record Offer(@Nullable Window window, List<Window.Timer> taken, long bytes, bool
           public boolean test(JobRecord job) {
             long withJob = bytes + LeaseLimits.deliveryBytes(window.queue, job);
             reservable &= withJob <= MAX_RESERVED_BYTES && LeaseLimits.isReservable(job);
-            if (withJob > maxBytes || job.getDueTimeMs() > (reservable ? reachMs : nowMs)) {
+            if (withJob > maxBytes || !reach.covers(job, reservable)) {
               return false;
             }
             bytes = withJob;
-            reserves = job.getDueTimeMs() > nowMs;
+            reserves = reach.mustReserve() || job.getDueTimeMs() > reach.nowMs();
             return true;
           }
         };

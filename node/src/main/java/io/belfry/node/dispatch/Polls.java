@@ -23,13 +23,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Matches waiting consumers with due jobs, for one spell of leadership. Consumers of a queue are
- * served in the order they came. Waits and rates run on the monotonic clock.
+ * served in the order they came, but one whose lease came to nothing goes to the back. Waits and
+ * rates run on the monotonic clock.
  */
 final class Polls {
   private static final long RETRY_MS = 2;
 
-  /** How far a poll may outstay its wait for a job that is due, but lacks room or is reserved. */
-  private static final long PATIENCE_MS = 100;
+  /** How far a poll may outstay its wait when a job is due for it, and only room is lacking. */
+  private static final long ROOM_PATIENCE_MS = 100;
 
   /** Consumers who get a job later than this are behind, and not just held up by a pause. */
   private static final long LATE_MS = 200;
@@ -50,9 +51,7 @@ final class Polls {
     @Override
     void ring() {
       Line line = lines.get(poll.queue());
-      if (line != null
-          && wheel.nowMs() < deadlineMs + PATIENCE_MS
-          && (line.lacksRoom || reservations.mustSettle(line.name))) {
+      if (line != null && mustStay(this, line)) {
         wheel.set(this, wheel.nowMs() + RETRY_MS);
         return;
       }
@@ -296,13 +295,14 @@ final class Polls {
     if (!line.repeats.isEmpty()) {
       wheel.set(line, elapsedMs + RETRY_MS);
     }
-    StoredQueue queue = store.queues().find(line.name);
-    Window window = queue == null ? null : windows.get().find(queue, Lane.LANE_WAITING);
-    // Jobs that are being withdrawn come back to their places, so no later one may go first.
-    while (window != null && !line.waiters.isEmpty() && !reservations.isWithdrawing(line.name)) {
+    Window window = windowOf(line);
+    while (window != null && !line.waiters.isEmpty()) {
       Waiter waiter = line.waiters.iterator().next();
-      long reachMs = reservations.reachMs(window, waiter.poll, waiter.deadlineMs - elapsedMs);
-      if (window.nextTimeMs() > reachMs) {
+      Offer.Reach reach = reservations.reach(window, waiter.poll, waiter.deadlineMs - elapsedMs);
+      if (reach == null) {
+        return;
+      }
+      if (window.nextTimeMs() > reach.untilMs()) {
         window.wakeWhenDue();
         return;
       }
@@ -315,9 +315,7 @@ final class Polls {
         wheel.set(line, line.repeats.isEmpty() ? rates.nextTokenMs(window.queue) : elapsedMs + 1);
         return;
       }
-      Offer offer =
-          Offer.take(
-              window, (int) Math.min(limit, tokens), room.bytes(), windows.get().nowMs(), reachMs);
+      Offer offer = Offer.take(window, (int) Math.min(limit, tokens), room.bytes(), reach);
       if (offer.taken().isEmpty()) {
         line.lacksRoom = window.hasDue();
         if (line.lacksRoom) {
@@ -331,6 +329,18 @@ final class Polls {
       new Attempt(line, waiter, offer).propose();
       twinsOf(waiter).forEach(twin -> joinAsRepeat(line, twin));
     }
+  }
+
+  private @Nullable Window windowOf(Line line) {
+    StoredQueue queue = store.queues().find(line.name);
+    return queue == null ? null : windows.get().find(queue, Lane.LANE_WAITING);
+  }
+
+  /** Whether a poll must outstay its wait, since a job that is due may yet be its own. */
+  private boolean mustStay(Waiter waiter, Line line) {
+    Window window = windowOf(line);
+    return reservations.mustSettle(line.name, window != null && window.hasDue())
+        || (line.lacksRoom && wheel.nowMs() < waiter.deadlineMs + ROOM_PATIENCE_MS);
   }
 
   private void answer(Line line, Waiter waiter, Leased leased) {

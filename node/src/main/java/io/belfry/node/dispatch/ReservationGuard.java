@@ -36,9 +36,12 @@ final class ReservationGuard {
         case LEASE ->
             byNumber.values().stream()
                 .anyMatch(first -> first.getRequestId().equals(command.getRequestId()));
+        case EXPIRE ->
+            command.getExpire().getClaimsList().stream()
+                .anyMatch(job -> jobIds.contains(job.getId()));
         case UPDATE_QUEUE, DELETE_QUEUE, OPERATION_NOT_SET -> true;
-        // These name leases by their fences, and nobody has been told a reservation's.
-        case ACK, NACK, EXTEND, EXPIRE -> false;
+        // These name leases by their fences, and no caller has been told a reservation's.
+        case ACK, NACK, EXTEND -> false;
         case WITHDRAW, SWEEP_FINISHED, SWEEP_REQUESTS, REFUSE -> false;
       };
     }

@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
  * leadership.
  */
 final class Reservations {
-  /** How long before its due time a job may be reserved. */
+  /**
+   * How long before its due time a job may be reserved. Consumers that are this far behind gain
+   * nothing by it.
+   */
   static final long AHEAD_MS = 18;
 
   /**
@@ -157,23 +160,27 @@ final class Reservations {
   }
 
   /**
-   * The latest due time of the jobs that a poll may be given now. It is the present if the poll may
-   * have no reservation.
+   * Which of a window's jobs a poll may be given now. A reservation's jobs may come back to their
+   * places, so the next lease must be a reservation too, which goes back with it. Null if the poll
+   * must therefore wait until the queue's reservations have ended.
    */
-  long reachMs(Window window, Poll poll, long waitLeftMs) {
+  Offer.@Nullable Reach reach(Window window, Poll poll, long waitLeftMs) {
     long nowMs = windows.get().nowMs();
-    StoredQueue queue = window.queue;
+    String queue = poll.queue();
+    boolean follows = open.containsKey(queue);
     // Without a request id, a consumer could not claim its leases from the next leader.
     if (poll.requestId().isEmpty()
-        || !suit(queue)
-        || resting.contains(queue.name())
-        || reads.waitFor(queue.name())
-        || open.get(queue.name()).size() >= MAX_FOR_A_QUEUE) {
-      return nowMs;
+        || !suit(window.queue)
+        || window.nextTimeMs() < nowMs - AHEAD_MS
+        || resting.contains(queue)
+        || reads.waitFor(queue)
+        || open.get(queue).size() >= MAX_FOR_A_QUEUE
+        || open.get(queue).stream().anyMatch(any -> any.withdrawing)) {
+      return follows ? null : new Offer.Reach(nowMs, nowMs, false);
     }
     long furthestMs = nowMs + Math.max(0, Math.min(windows.get().aheadMs(), waitLeftMs - 1));
     long firstMs = Math.max(nowMs, Math.min(window.nextTimeMs(), furthestMs));
-    return Math.min(furthestMs, firstMs + SPREAD_MS);
+    return new Offer.Reach(nowMs, Math.min(furthestMs, firstMs + SPREAD_MS), follows);
   }
 
   /** Opens a reservation of jobs that are given in due order. */
@@ -201,19 +208,15 @@ final class Reservations {
     }
   }
 
-  boolean isWithdrawing(String queue) {
-    return open.containsKey(queue) && open.get(queue).stream().anyMatch(any -> any.withdrawing);
-  }
-
   /**
-   * Whether it is too soon to tell a poll that nothing is due, as a due job may yet come back. If
-   * so, the queue rests, so that this does not last.
+   * Whether it is too soon to tell a poll that nothing is due, as a due job is reserved or waits
+   * behind one that is. If so, the queue rests, so that this does not last.
    */
-  boolean mustSettle(String queue) {
+  boolean mustSettle(String queue, boolean hasDue) {
     long nowMs = windows.get().nowMs();
     boolean unsettled =
         open.get(queue).stream()
-            .anyMatch(any -> any.withdrawing || any.jobs.get(0).job.getDueTimeMs() <= nowMs);
+            .anyMatch(any -> hasDue || any.jobs.get(0).job.getDueTimeMs() <= nowMs);
     if (unsettled) {
       rest(queue);
     }

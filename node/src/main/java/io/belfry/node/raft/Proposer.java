@@ -251,8 +251,12 @@ final class Proposer {
   /** See {@link Replica#screen}. */
   private List<Proposal> screened(List<Proposal> proposals, long nowNanos) {
     List<Proposal> all = new ArrayList<>(proposals.size());
+    Set<Command> added = new HashSet<>();
     for (Proposal proposal : proposals) {
-      screen.apply(proposal.command()).ifPresent(first -> all.add(new Proposal(first, nowNanos)));
+      screen
+          .apply(proposal.command())
+          .filter(added::add)
+          .ifPresent(first -> all.add(new Proposal(first, nowNanos)));
       all.add(proposal);
     }
     return all;

@@ -25,8 +25,9 @@ public interface Replica {
   List<Reply> apply(Entry entry, boolean awaited);
 
   /**
-   * The command that must go just before this one, in the same entry, if any. Unlike the rest, this
-   * is called on the proposing thread, as commands take their places in the log. It must be quick.
+   * The command that must go before this one in its entry, if any. An entry takes equal ones once.
+   * Unlike the rest, this is called on the proposing thread, as commands take their places in the
+   * log. It must be quick.
    */
   default Optional<Command> screen(Command command) {
     return Optional.empty();

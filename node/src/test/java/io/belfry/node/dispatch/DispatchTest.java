@@ -13,6 +13,7 @@ import io.belfry.node.model.Deliveries;
 import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Formats;
+import io.belfry.node.model.Lease;
 import io.belfry.node.model.Nack;
 import io.belfry.node.model.Reply;
 import io.belfry.node.raft.Consensus;
@@ -96,6 +97,21 @@ class DispatchTest implements Consensus, TimeSource {
       assertThat(dispatch.receive(new Poll("q", 1, 1_000, 0, "")))
           .succeedsWithin(Duration.ofSeconds(30))
           .isEqualTo(EncodedDeliveries.getDefaultInstance());
+    }
+  }
+
+  @Test
+  void aNewLeaderLetsTheLastOnesReservationsBegin(@TempDir Path directory) {
+    try (Dispatch dispatch = openLeader(directory)) {
+      dispatch.onLeaderStop();
+      Lease.Builder lease = Lease.newBuilder().setReservation(1).setStartTimeMs(Rig.START_MS + 18);
+      dispatch.apply(entry(Commands.on("q").setLease(lease).build()), false);
+
+      long startNanos = System.nanoTime();
+      dispatch.onLeaderStart();
+
+      assertThat(Duration.ofNanos(System.nanoTime() - startNanos))
+          .isGreaterThanOrEqualTo(Duration.ofMillis(18));
     }
   }
 

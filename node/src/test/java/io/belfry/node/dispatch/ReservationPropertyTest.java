@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -110,6 +111,9 @@ class ReservationPropertyTest {
     Map<String, String> holders = new HashMap<>();
     List<Asked> asked = new ArrayList<>();
     Deque<Flight> flights = new ArrayDeque<>();
+    // The jobs of a lease that fails come back behind those of later ones.
+    boolean logFails = seed % 2 == 0;
+    Map<Long, Instant> dueByFence = new TreeMap<>();
     int jobs = 0;
     try (Rig rig = new Rig(directory, 1 << 20, 400)) {
       for (int step = 0; step < (ROUNDS + 5) * ROUND_MS; step++) {
@@ -146,7 +150,7 @@ class ReservationPropertyTest {
         }
         while (!flights.isEmpty() && random.nextInt(3) > 0) {
           Flight flight = flights.remove();
-          if (busy && random.nextInt(40) == 0) {
+          if (busy && logFails && random.nextInt(40) == 0) {
             flight.proposal().onFailure().accept(Dispatcher.notLeader());
           } else {
             flight.proposal().onReply().accept(rig.apply(flight.entry()));
@@ -157,9 +161,12 @@ class ReservationPropertyTest {
             asked.set(asked.indexOf(call), new Asked(call.poll(), rig.poll(call.poll())));
           } else if (call.answer().deliveries != null) {
             asked.remove(call);
-            for (Job job : jobsOf(call.answer().deliveries)) {
+            for (Delivery delivery : call.answer().deliveries) {
+              Job job = delivery.getJob();
               Timestamp due = job.getDueTime();
-              assertThat(Instant.ofEpochSecond(due.getSeconds(), due.getNanos()))
+              dueByFence.put(
+                  delivery.getFence(), Instant.ofEpochSecond(due.getSeconds(), due.getNanos()));
+              assertThat(dueByFence.get(delivery.getFence()))
                   .isBeforeOrEqualTo(Instant.ofEpochMilli(rig.nowMs));
               assertThat(job.getAttempts()).isEqualTo(1);
               assertThat(holders.put(job.getId(), call.poll().requestId()))
@@ -168,6 +175,10 @@ class ReservationPropertyTest {
           }
         }
       }
+      if (!logFails) {
+        assertThat(List.copyOf(dueByFence.values())).isSorted();
+      }
+      assertThat(rig.dispatcher.screen(Commands.update("q", Policy.newBuilder()))).isEmpty();
       assertThat(holders.keySet()).doesNotContainAnyElementsOf(cancelled);
       assertThat(rig.dispatcher.reads().queue("q").orElseThrow())
           .matches(queue -> queue.getReady() + queue.getScheduled() == 0);

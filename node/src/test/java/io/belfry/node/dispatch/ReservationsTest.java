@@ -20,6 +20,7 @@ import io.belfry.node.model.DeleteQueue;
 import io.belfry.node.model.Entry;
 import io.belfry.node.model.Nack;
 import io.belfry.node.model.Policy;
+import io.belfry.node.model.Reply;
 import io.belfry.node.model.Rule;
 import io.belfry.node.model.SweepRequests;
 import io.belfry.node.raft.ConsensusException;
@@ -172,16 +173,62 @@ class ReservationsTest {
   }
 
   @Test
-  void aLateWithdrawalLeavesALaterLeaseOfItsRequestIdAlone() {
+  void aLateWithdrawalLeavesALaterReservationOfItsRequestIdAlone() {
     Rig.Answer answer = reserve("r");
     Command withdrawal = rig.stamp(cancel("q", "a")).getCommands(0);
     rig.commit(withdrawal);
-    rig.pass(10);
+    rig.settle();
+    rig.elapsedMs += Reservations.REST_MS;
+    rig.settle();
+    rig.commit(schedule("q", job("b", 15)));
+    rig.settle();
+    tick(10);
     assertThat(ids(answer.deliveries)).containsExactly("a");
 
     rig.commit(withdrawal);
 
     assertThat(stateOf("a")).isEqualTo(JOB_STATE_LEASED);
+  }
+
+  @Test
+  void aLaterJobIsNotLeasedPastAReservationThatIsThenWithdrawn() {
+    rig.commit(schedule("q", job("b", 15)));
+    Rig.Answer first = poll("r");
+    rig.nowMs += 15;
+    rig.elapsedMs += 15;
+    Rig.Answer second = poll("s");
+    Rig.Answer anonymous = poll("");
+    rig.dispatcher.abandon(first);
+    rig.settle();
+
+    assertThat(ids(anonymous.deliveries)).containsExactly("a", "b");
+    assertThat(second.deliveries).isNull();
+  }
+
+  @Test
+  void aPollWithNoWaitFindsADueJobHoweverSlowAWithdrawalIs() {
+    rig.dispatcher.abandon(reserve("r"));
+    rig.commit(schedule("q", job("now", 0)));
+    Rig.Answer brief = rig.poll(new Poll("q", 1, 0, 0, "s"));
+    for (int second = 0; second < 3; second++) {
+      rig.elapsedMs += 1_000;
+      rig.dispatcher.advance();
+    }
+    rig.settle();
+
+    assertThat(ids(brief.deliveries)).containsExactly("now");
+  }
+
+  @Test
+  void aReservationThatCommitsAfterItsOwnEndCostsNoAttempt() {
+    Rig.Answer answer = rig.poll(new Poll("q", 1, 60_000, 100, "r"));
+    Rig.Proposal lease = rig.proposals.remove();
+    Reply reply = rig.commit(lease.command());
+    rig.pass(200);
+    lease.onReply().accept(reply);
+    rig.settle();
+
+    assertThat(answer.deliveries.get(0).getJob().getAttempts()).isEqualTo(1);
   }
 
   @Test
@@ -319,6 +366,8 @@ class ReservationsTest {
     rig.dispatcher.follow();
     assertUnknown(answer);
     assertThat(read).singleElement().asString().contains("does not lead");
+
+    assertThat(rig.read(Scope.ALL, reads -> "read")).singleElement().isInstanceOf(Throwable.class);
 
     assertThat(rig.dispatcher.nanosUntilLeadable()).isEqualTo(10_000_000);
     rig.pass(10);

@@ -30,17 +30,26 @@ final class Rig implements TimeSource, AutoCloseable {
 
     @Override
     public void deliver(Leased leased) {
+      checkUnanswered();
       deliveries = Deliveries.decode(leased.getResponse());
     }
 
     @Override
     public void empty() {
+      checkUnanswered();
       deliveries = List.of();
     }
 
     @Override
     public void fail(Throwable cause) {
+      checkUnanswered();
       failure = cause;
+    }
+
+    private void checkUnanswered() {
+      if (deliveries != null || failure != null) {
+        throw new AssertionError("a poll was answered twice");
+      }
     }
   }
 
