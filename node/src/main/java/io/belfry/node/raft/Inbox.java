@@ -232,6 +232,10 @@ final class Inbox {
     return urgent == 0 && bytes <= LINGER_BYTES;
   }
 
+  boolean finishesAnyWork() {
+    return !finishing.isEmpty();
+  }
+
   boolean onlyFinishesWork() {
     return passing.isEmpty() && holdable.isEmpty();
   }

@@ -244,6 +244,9 @@ final class Proposer {
     if (flight.bringsManyJobs && inFlight.stream().anyMatch(other -> other.bringsManyJobs)) {
       convoy.overlapped(nowNanos);
     }
+    if (proposals.stream().anyMatch(any -> any.command().getLease().getReservation() != 0)) {
+      linger.reserved(nowNanos);
+    }
     inFlight.add(flight);
     return flight;
   }
@@ -264,9 +267,14 @@ final class Proposer {
 
   private long waitForCompanyNanos(long nowNanos) {
     long waitedNanos = inbox.waitedNanos(nowNanos);
-    return Math.max(
-        inbox.mayLinger() ? linger.remainingNanos(waitedNanos, !inFlight.isEmpty(), nowNanos) : 0,
-        inbox.onlyFinishesWork() ? convoy.remainingNanos(waitedNanos, nowNanos) : 0);
+    long nanos = inbox.onlyFinishesWork() ? convoy.remainingNanos(waitedNanos, nowNanos) : 0;
+    if (inbox.mayLinger()) {
+      nanos = Math.max(nanos, linger.remainingNanos(waitedNanos, !inFlight.isEmpty(), nowNanos));
+    }
+    if (inbox.mayLinger() && !inbox.finishesAnyWork()) {
+      nanos = Math.max(nanos, linger.remainingForNewJobsNanos(waitedNanos, nowNanos));
+    }
+    return nanos;
   }
 
   ConsensusException notLeader() {

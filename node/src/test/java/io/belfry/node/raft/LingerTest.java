@@ -20,6 +20,19 @@ class LingerTest {
   }
 
   @Test
+  void newJobsWaitBrieflyAndOnlyJustAfterAReservation() {
+    commitsTake(60_000_000_000L);
+    assertThat(linger.remainingForNewJobsNanos(0, NOW)).isZero();
+
+    linger.reserved(NOW);
+    assertThat(linger.remainingForNewJobsNanos(0, NOW)).isEqualTo(Linger.MAX_WAIT_NANOS);
+    assertThat(linger.remainingForNewJobsNanos(Linger.MAX_WAIT_NANOS, NOW)).isZero();
+    assertThat(linger.remainingForNewJobsNanos(0, NOW + Linger.RESERVING_NANOS - 7)).isEqualTo(7);
+    assertThat(linger.remainingForNewJobsNanos(0, NOW + Linger.RESERVING_NANOS)).isZero();
+    assertThat(linger.remainingNanos(0, true, NOW)).as("an ack").isZero();
+  }
+
+  @Test
   void whereCommitsAreQuickOnlyAVeryNearLeaseIsWaitedFor() {
     commitsTake(250_000);
 
