@@ -19,6 +19,8 @@ public final class RequestTable {
    */
   private static final int MAX_INLINE_BYTES = 256;
 
+  private static final Remembered FORGOTTEN = Remembered.getDefaultInstance();
+
   private final Rows rows;
   private final Counters.Builder counters;
   private final long filterBytes;
@@ -37,7 +39,7 @@ public final class RequestTable {
     if (first == null && counters.getPreviousRequests() > 0) {
       first = find(generation() - 1, operation, queue, requestId);
     }
-    return first != null && first.hasReply() ? first : null;
+    return first == null || first.equals(FORGOTTEN) ? null : first;
   }
 
   private @Nullable Remembered find(
@@ -73,7 +75,7 @@ public final class RequestTable {
 
   /** Makes a request id new again, with a row that hides its answer in either generation. */
   public void forget(int operation, String queue, String requestId) {
-    put(operation, queue, requestId, Remembered.getDefaultInstance());
+    put(operation, queue, requestId, FORGOTTEN);
   }
 
   public long generation() {

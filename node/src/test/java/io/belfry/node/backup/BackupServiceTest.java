@@ -68,6 +68,7 @@ class BackupServiceTest implements Consensus {
     schedule("later");
     dispatch.saveSnapshot(directory.resolve("snapshot")).join();
     dispatch.loadSnapshot(directory.resolve("snapshot"));
+    dispatch.onLeaderStart();
 
     assertThat(finish(first).header().getUnfinishedJobs()).isEqualTo(JOBS);
     assertThat(finish(begin()).header().getUnfinishedJobs()).isEqualTo(JOBS + 1);
@@ -156,6 +157,7 @@ class BackupServiceTest implements Consensus {
     dispatch =
         Dispatch.open(directory.resolve("state"), budget, TimeSource.SYSTEM, metrics, error -> {});
     dispatch.start(this);
+    dispatch.onLeaderStart();
     for (int i = 0; i < JOBS; i++) {
       schedule("job-" + i);
     }
