@@ -34,4 +34,9 @@ public interface TimeSource {
   default long wallMs() {
     return Math.floorDiv(wallNanos(), 1_000_000);
   }
+
+  /** Whole milliseconds of the monotonic clock, rounded down. */
+  default long monotonicMs() {
+    return Math.floorDiv(monotonicNanos(), 1_000_000);
+  }
 }

@@ -55,6 +55,8 @@ final class Dispatcher implements ChangeListener {
   private Windows windows;
   private @Nullable Polls polls;
   private @Nullable Chores chores;
+
+  /** The guard of {@link #polls}, published for the proposing thread. */
   private volatile @Nullable ReservationGuard guard;
 
   /** The latest start of the reservations that were applied since this node last began to lead. */
@@ -78,14 +80,14 @@ final class Dispatcher implements ChangeListener {
     this.log = log;
     this.engine = new Engine(store, this);
     this.windows = new Windows(store, maxTimers, time, /* leads= */ false, null);
-    this.requestGenerationSinceMs = elapsedMs();
+    this.requestGenerationSinceMs = time.monotonicMs();
   }
 
   List<Reply> apply(Entry entry, boolean awaited) {
     long generation = store.requests().generation();
     List<Reply> replies = engine.apply(entry, awaited);
     if (store.requests().generation() != generation) {
-      requestGenerationSinceMs = elapsedMs();
+      requestGenerationSinceMs = time.monotonicMs();
     }
     for (Command command : entry.getCommandsList()) {
       reservedUntilMs = Math.max(reservedUntilMs, command.getLease().getStartTimeMs());
@@ -112,7 +114,7 @@ final class Dispatcher implements ChangeListener {
 
   void lead() {
     if (polls == null) {
-      leadingSinceMs = elapsedMs();
+      leadingSinceMs = time.monotonicMs();
       polls = new Polls(store, () -> windows, log, room, time, leadingSinceMs);
       guard = polls.reservations.guard;
       reservedUntilMs = 0;
@@ -134,7 +136,7 @@ final class Dispatcher implements ChangeListener {
     if (polls == null) {
       reply.fail(notLeader());
     } else {
-      polls.add(poll, reply, toMs(askedNanos), elapsedMs());
+      polls.add(poll, reply, toMs(askedNanos), time.monotonicMs());
     }
   }
 
@@ -161,7 +163,7 @@ final class Dispatcher implements ChangeListener {
 
   /** Does a bounded amount of what is due. */
   void advance() {
-    long elapsedMs = elapsedMs();
+    long elapsedMs = time.monotonicMs();
     if (advanceWheel() && polls != null && chores != null) {
       polls.advance(elapsedMs);
       chores.advance(elapsedMs, elapsedMs - requestGenerationSinceMs >= REQUEST_MEMORY_MS);
@@ -279,16 +281,12 @@ final class Dispatcher implements ChangeListener {
     chores = leading ? new Chores(store, windows, log, leadingSinceMs + LEASE_GRACE_MS) : null;
   }
 
-  private long elapsedMs() {
-    return toMs(time.monotonicNanos());
-  }
-
   private static long toMs(long nanos) {
     return Math.floorDiv(nanos, 1_000_000);
   }
 
   private static long nanosUntil(long timeMs, long nowNanos) {
-    long nowMs = Math.floorDiv(nowNanos, 1_000_000);
+    long nowMs = toMs(nowNanos);
     return timeMs <= nowMs ? 0 : Math.min(timeMs, nowMs + MAX_SLEEP_MS) * 1_000_000 - nowNanos;
   }
 

@@ -7,7 +7,6 @@ import io.belfry.node.clock.TimeSource;
 import io.belfry.node.engine.LeaseLimits;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Lane;
-import io.belfry.node.model.Lease;
 import io.belfry.node.model.Leased;
 import io.belfry.node.store.Store;
 import io.belfry.node.store.StoredQueue;
@@ -17,7 +16,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,9 +29,6 @@ final class Polls {
 
   /** How far a poll may outstay its wait when a job is due for it, and only room is lacking. */
   private static final long ROOM_PATIENCE_MS = 100;
-
-  /** Consumers who get a job later than this are behind, and not just held up by a pause. */
-  private static final long LATE_MS = 200;
 
   /** A poll that has no answer yet. */
   private final class Waiter extends Alarm {
@@ -93,64 +88,31 @@ final class Polls {
     }
   }
 
-  /** One lease command for a poll, from its proposal until the poll is answered or waits again. */
-  private final class Attempt implements Reservations.Holder {
+  /** A poll's time out of its line, from its lease's proposal until it is answered or returns. */
+  private final class Turn implements Attempts.Asker {
     private final Line line;
     private final Waiter waiter;
     private final Offer offer;
 
-    Attempt(Line line, Waiter waiter, Offer offer) {
+    Turn(Line line, Waiter waiter, Offer offer) {
       this.line = line;
       this.waiter = waiter;
       this.offer = offer;
     }
 
-    void propose() {
+    void begin() {
       line.waiters.remove(waiter);
       wheel.clear(waiter);
       line.inFlight.add(waiter.poll.requestId());
       line.jobsInFlight += offer.taken().size();
       room.take(offer.bytes());
-      Lease.Builder lease = Lease.newBuilder().setLeaseMs(waiter.poll.leaseMs());
-      long nowMs = windows.get().nowMs();
-      lease.setLate(
-          !offer.taken().isEmpty() && nowMs - offer.taken().get(0).job.getDueTimeMs() > LATE_MS);
-      offer.taken().forEach(timer -> lease.addCandidates(candidates.of(timer.job, nowMs)));
       waiter.hasReservation = offer.reserves();
-      if (offer.reserves()) {
-        Reservations.Reservation reservation = reservations.open(waiter.poll, offer.taken(), this);
-        send(reservation.mark(lease), reservation::committed, reservation::failed);
-      } else {
-        send(lease, this::finish, this::fail);
-      }
+      attempts.propose(waiter.poll, offer, this);
     }
 
-    private void send(
-        Lease.Builder lease, Consumer<Leased> onLeased, Consumer<Throwable> onFailure) {
-      log.propose(
-          Command.newBuilder()
-              .setQueue(line.name)
-              .setRequestId(waiter.poll.requestId())
-              .setLease(lease)
-              .build(),
-          reply -> {
-            Leased leased = reply.getLeased();
-            land(leased.getRepeated() ? 0 : leased.getResponse().getDeliveriesCount());
-            onLeased.accept(leased);
-          },
-          failure -> {
-            land(0);
-            onFailure.accept(failure);
-          });
-    }
-
-    private void land(int granted) {
+    @Override
+    public void landed() {
       line.jobsInFlight -= offer.taken().size();
-      Window window = offer.window();
-      if (window != null) {
-        window.giveBack(offer.taken());
-        rates.spend(window.queue, granted - offer.taken().size());
-      }
     }
 
     @Override
@@ -179,11 +141,10 @@ final class Polls {
 
   private final Store store;
   private final Supplier<Windows> windows;
-  private final Log log;
   private final RateLimits rates;
   private final ReplyRoom room;
   private final TimingWheel<Alarm> wheel;
-  private final Candidates candidates = new Candidates();
+  private final Attempts attempts;
   private final Map<String, Line> lines = new HashMap<>();
   private final Map<PollReply, Waiter> unanswered = new HashMap<>();
   private final Multiset<String> unansweredIds = HashMultiset.create();
@@ -199,11 +160,11 @@ final class Polls {
       long elapsedMs) {
     this.store = store;
     this.windows = windows;
-    this.log = log;
     this.rates = new RateLimits(elapsedMs);
     this.room = room;
     this.wheel = new TimingWheel<>(elapsedMs);
     this.reservations = new Reservations(time, windows, wheel, log);
+    this.attempts = new Attempts(windows, log, rates, reservations);
   }
 
   void add(Poll poll, PollReply reply, long askedMs, long elapsedMs) {
@@ -290,7 +251,7 @@ final class Polls {
   private void serve(Line line, long elapsedMs) {
     line.lacksRoom = false;
     while (!line.repeats.isEmpty() && room.isAmple()) {
-      new Attempt(line, Windows.removeFirst(line.repeats), Offer.REPEAT).propose();
+      new Turn(line, Windows.removeFirst(line.repeats), Offer.REPEAT).begin();
     }
     if (!line.repeats.isEmpty()) {
       wheel.set(line, elapsedMs + RETRY_MS);
@@ -326,7 +287,7 @@ final class Polls {
         return;
       }
       rates.spend(window.queue, offer.taken().size());
-      new Attempt(line, waiter, offer).propose();
+      new Turn(line, waiter, offer).begin();
       twinsOf(waiter).forEach(twin -> joinAsRepeat(line, twin));
     }
   }

@@ -1,12 +1,14 @@
 package io.belfry.node.dispatch;
 
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import io.belfry.node.model.Cancel;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Lease;
 import io.belfry.node.model.Schedule;
 import io.belfry.node.model.Withdraw;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -104,13 +106,16 @@ final class ReservationGuard {
     }
   }
 
-  private static Command withdrawAll(String queue, Watch watch) {
+  /** The command that withdraws these reservations, given as request ids by number. */
+  static Command withdrawal(String queue, Map<Long, String> requestIds) {
     Withdraw.Builder withdraw = Withdraw.newBuilder();
-    watch.byNumber.forEach(
-        (number, command) -> {
-          withdraw.addItemsBuilder().setRequestId(command.getRequestId()).setReservation(number);
-          watch.withdrawnUpTo = Math.max(watch.withdrawnUpTo, number);
-        });
+    requestIds.forEach(
+        (number, id) -> withdraw.addItemsBuilder().setRequestId(id).setReservation(number));
     return Command.newBuilder().setQueue(queue).setWithdraw(withdraw).build();
+  }
+
+  private static Command withdrawAll(String queue, Watch watch) {
+    watch.withdrawnUpTo = Math.max(watch.withdrawnUpTo, Collections.max(watch.byNumber.keySet()));
+    return withdrawal(queue, Maps.transformValues(watch.byNumber, Command::getRequestId));
   }
 }

@@ -4,17 +4,16 @@ import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.belfry.node.clock.TimeSource;
 import io.belfry.node.engine.LeaseLimits;
-import io.belfry.node.model.Command;
 import io.belfry.node.model.JobRecord;
 import io.belfry.node.model.Lease;
 import io.belfry.node.model.Leased;
 import io.belfry.node.model.TimeKey;
-import io.belfry.node.model.Withdraw;
 import io.belfry.node.raft.ConsensusException;
 import io.belfry.node.store.StoredQueue;
 import io.belfry.node.wheel.TimingWheel;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -108,10 +107,8 @@ final class Reservations {
       }
       withdrawing = true;
       windows.get().clear(this);
-      Withdraw.Builder withdraw = Withdraw.newBuilder();
-      withdraw.addItemsBuilder().setRequestId(poll.requestId()).setReservation(number);
       log.propose(
-          Command.newBuilder().setQueue(poll.queue()).setWithdraw(withdraw).build(),
+          ReservationGuard.withdrawal(poll.queue(), Map.of(number, poll.requestId())),
           reply -> end(() -> holder.finish(Leased.getDefaultInstance())),
           // The leases stand, so they stay out of sight until they have begun.
           cause -> after(LeaseLimits.MAX_AHEAD_MS, this::leaveToRepeat));
@@ -249,6 +246,6 @@ final class Reservations {
   }
 
   private void after(long delayMs, Runnable action) {
-    monotonicWheel.set(Alarm.of(action), Math.floorDiv(time.monotonicNanos(), 1_000_000) + delayMs);
+    monotonicWheel.set(Alarm.of(action), time.monotonicMs() + delayMs);
   }
 }

@@ -244,7 +244,7 @@ final class Proposer {
     if (flight.bringsManyJobs && inFlight.stream().anyMatch(other -> other.bringsManyJobs)) {
       convoy.overlapped(nowNanos);
     }
-    if (proposals.stream().anyMatch(any -> any.command().getLease().getReservation() != 0)) {
+    if (flight.reserves) {
       linger.reserved(nowNanos);
     }
     inFlight.add(flight);
@@ -306,6 +306,7 @@ final class Proposer {
     private final List<Proposal> proposals;
     private final long bytes;
     private final boolean bringsManyJobs;
+    private final boolean reserves;
     private final long startNanos = System.nanoTime();
     private volatile Entry entry = Entry.getDefaultInstance();
 
@@ -315,11 +316,14 @@ final class Proposer {
       this.proposals = proposals;
       long allBytes = 0;
       long newJobBytes = 0;
+      boolean anyReservation = false;
       for (Proposal proposal : proposals) {
         allBytes += proposal.bytes();
         newJobBytes += proposal.newJobs() > 0 ? proposal.bytes() : 0;
+        anyReservation |= proposal.command().getLease().getReservation() != 0;
       }
       this.bytes = allBytes;
+      this.reserves = anyReservation;
       this.bringsManyJobs = newJobBytes > Inbox.LINGER_BYTES;
     }
 
