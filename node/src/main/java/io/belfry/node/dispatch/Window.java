@@ -215,8 +215,9 @@ final class Window {
     if (due.isEmpty() && hasDue()) {
       load(owner.pageSize(/* active= */ false));
     }
-    long listed = due.stream().takeWhile(timer -> timer.key.timeMs() <= owner.nowMs()).count();
-    return Math.max(listed + takenCount, readyCount == null ? 0 : readyCount.count());
+    long ahead =
+        due.descendingSet().stream().takeWhile(last -> last.key.timeMs() > owner.nowMs()).count();
+    return Math.max(due.size() - ahead + takenCount, readyCount == null ? 0 : readyCount.count());
   }
 
   /** How long the earliest job in the due list has been due. */
