@@ -7,5 +7,9 @@ public enum JobEvent {
   /** A job or an occurrence was acked. A repeated ack does not count. */
   ACKED,
   CANCELLED,
-  DIED
+  DIED,
+  /** A job was leased ahead of its time, or behind one that was. */
+  RESERVED,
+  /** A job's reservation was taken back. */
+  WITHDRAWN
 }

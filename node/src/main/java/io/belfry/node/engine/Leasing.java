@@ -48,6 +48,9 @@ final class Leasing {
           JobRecord.Builder next = job.toBuilder();
           if (!job.hasSeries() || planSeries(job, next, candidate, time)) {
             leased.add(grant(queue, job, next, endTimeMs, time));
+            if (command.getReservation() != 0) {
+              ledger.report(JobEvent.RESERVED);
+            }
           }
         }
       }
@@ -75,6 +78,7 @@ final class Leasing {
                 .clearAttempts()
                 .clearDelivered();
         ledger.save(queue, job, waiting);
+        ledger.report(JobEvent.WITHDRAWN);
       }
     }
   }

@@ -32,6 +32,8 @@ record Family(Pattern source, String name, List<String> labels, double divisor, 
       jobs.acked belfry_jobs_acked_total Jobs acked. Every node counts them as it applies the log.
       jobs.cancelled belfry_jobs_cancelled_total Jobs cancelled. Every node counts them as it applies the log.
       jobs.died belfry_jobs_died_total Jobs that became dead. Every node counts them as it applies the log.
+      jobs.reserved belfry_jobs_reserved_total Jobs whose leases were committed ahead of time. Every node counts them as it applies the log.
+      jobs.withdrawn belfry_jobs_withdrawn_total Reserved jobs that were taken back. Every node counts them as it applies the log.
       dispatch.deliveries belfry_deliveries_total Leases that this node gave out as the leader.
       dispatch.redeliveries belfry_redeliveries_total Those leases that were not a job's first attempt.
       dispatch.lateness-ms belfry_lateness_seconds From a job's due time to its first delivery.

@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import io.belfry.node.dispatch.HeldReads.Scope;
+import io.belfry.node.engine.JobEvent;
 import io.belfry.node.engine.LeaseLimits;
 import io.belfry.node.model.Body;
 import io.belfry.node.model.Command;
@@ -32,6 +33,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Each test begins with one job, which is due in ten milliseconds. */
 class ReservationsTest {
@@ -295,9 +298,71 @@ class ReservationsTest {
 
   @Test
   void aJobThatIsAboutToBeDueIsNotCountedAsReady() {
+    rig.commit(schedule("q", job("b", 11)));
+    rig.commit(schedule("q", job("c", 11)));
     rig.pass(9);
 
-    assertThat(rig.dispatcher.reads().queue("q").orElseThrow().getReady()).isZero();
+    for (long ready : List.of(0, 1, 3)) {
+      assertThat(rig.dispatcher.reads().queue("q").orElseThrow().getReady()).isEqualTo(ready);
+      rig.pass(1);
+    }
+  }
+
+  @Test
+  void eachJobIsCountedOnceAsReservedAndAsWithdrawnAndAPlainLeaseIsNot() {
+    rig.commit(schedule("q", job("b", 10)));
+    Rig.Answer answer = reserve("r");
+    rig.commit(cancel("q", "a"));
+    rig.commit(cancel("q", "a"));
+    rig.pass(10);
+
+    assertThat(ids(answer.deliveries)).containsExactly("b");
+    assertThat(rig.events.count(JobEvent.RESERVED)).isEqualTo(2);
+    assertThat(rig.events.count(JobEvent.WITHDRAWN)).isEqualTo(2);
+  }
+
+  enum Ending {
+    HANDOVER,
+    CANCEL,
+    HANG_UP,
+    FAILED_LEASE,
+    FAILED_WITHDRAWAL,
+    STEP_DOWN
+  }
+
+  /** The jobs are together larger than all the room for replies, without which none is offered. */
+  @ParameterizedTest
+  @EnumSource
+  void aReservationGivesBackItsRoomHoweverItEnds(Ending ending) {
+    Body.Builder body = Body.newBuilder().setPayload(ByteString.copyFrom(new byte[1_000_000]));
+    for (long bytes = 0; bytes < 5 * LeaseLimits.REPLY_BYTES; bytes += 1_000_000) {
+      String queue = "q" + bytes;
+      rig.commit(schedule(queue, job("large", 10).setBody(body)));
+      Rig.Answer answer = rig.poll(new Poll(queue, 1, 60_000, 3_600_000, "r"));
+      assertThat(rig.proposals.element().command().getLease().getReservation()).isPositive();
+      end(ending, queue, answer);
+      rig.pass(2 * LeaseLimits.MAX_AHEAD_MS);
+    }
+  }
+
+  private void end(Ending ending, String queue, Rig.Answer answer) {
+    if (ending == Ending.FAILED_LEASE) {
+      rig.failProposals();
+    }
+    rig.settle();
+    switch (ending) {
+      case HANDOVER, FAILED_LEASE -> {}
+      case CANCEL -> rig.commit(cancel(queue, "large"));
+      case HANG_UP -> rig.dispatcher.abandon(answer);
+      case FAILED_WITHDRAWAL -> {
+        rig.dispatcher.abandon(answer);
+        rig.failProposals();
+      }
+      case STEP_DOWN -> {
+        rig.dispatcher.follow();
+        rig.dispatcher.lead();
+      }
+    }
   }
 
   @Test

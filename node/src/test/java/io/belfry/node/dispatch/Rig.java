@@ -1,6 +1,9 @@
 package io.belfry.node.dispatch;
 
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.Multiset;
 import io.belfry.node.clock.TimeSource;
+import io.belfry.node.engine.JobEvent;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.Deliveries;
 import io.belfry.node.model.Entry;
@@ -57,6 +60,7 @@ final class Rig implements TimeSource, AutoCloseable {
 
   final Deque<Proposal> proposals = new ArrayDeque<>();
   final List<Entry> log = new ArrayList<>();
+  final Multiset<JobEvent> events = EnumMultiset.create(JobEvent.class);
   long nowMs = START_MS;
   long elapsedMs;
   boolean consumersKeepUp = true;
@@ -198,7 +202,7 @@ final class Rig implements TimeSource, AutoCloseable {
             (command, onReply, onFailure) ->
                 proposals.add(new Proposal(command, onReply, onFailure)),
             () -> consumersKeepUp,
-            event -> {});
+            events::add);
     log.subList(snapshotIndex, log.size()).forEach(entry -> dispatcher.apply(entry, false));
     dispatcher.lead();
   }

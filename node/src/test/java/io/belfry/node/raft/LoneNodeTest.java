@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -188,6 +189,32 @@ class LoneNodeTest {
     assertThat(node.replica.ids()).isEqualTo(ids);
     assertThat(entryBytes).hasSizeBetween(6, 9).allMatch(it -> it < Inbox.ENTRY_BYTES * 1.01);
     assertThat(node.metrics.timer("raft.commit").getCount()).isEqualTo(entryBytes.size());
+  }
+
+  @Test
+  void aCommandThatManyNeedBeforeThemIsInEachEntryOnce() throws IOException {
+    start(TestCluster.TUNING);
+    CompletableFuture<Void> gate = new CompletableFuture<>();
+    List<Entry> entries = new CopyOnWriteArrayList<>();
+    node.replica.screen = next -> Optional.of(command("first", 0));
+    node.replica.beforeApply =
+        entry -> {
+          gate.join();
+          entries.add(entry);
+        };
+    var replies =
+        IntStream.range(0, 100).mapToObj(i -> node.raft.propose(command("id-" + i, 0))).toList();
+    gate.complete(null);
+    replies.forEach(CompletableFuture::join);
+
+    assertThat(entries)
+        .hasSizeBetween(1, 4)
+        .allSatisfy(
+            entry ->
+                assertThat(entry.getCommandsList())
+                    .map(Command::getRequestId)
+                    .startsWith("first")
+                    .doesNotHaveDuplicates());
   }
 
   @Test
