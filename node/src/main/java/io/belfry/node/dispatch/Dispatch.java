@@ -191,7 +191,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   @Override
   public CompletableFuture<Optional<Job>> getJob(String queue, String id) {
-    return read(new Scope(queue, id), reads -> reads.job(queue, id));
+    return read(Scope.job(queue, id), reads -> reads.job(queue, id));
   }
 
   @Override
@@ -206,7 +206,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   @Override
   public CompletableFuture<List<Queue>> listQueues(String after, int limit) {
-    return read(Scope.ALL, reads -> reads.queues(after, limit));
+    return read(Scope.page(after, limit), reads -> reads.queues(after, limit));
   }
 
   private <T> CompletableFuture<T> read(Scope scope, Function<Reads, T> query) {

@@ -12,12 +12,23 @@ import java.util.function.Predicate;
  * meanwhile. Each belongs to a call in progress, and the API bounds those.
  */
 final class HeldReads {
-  /** What a read looks at. An empty name stands for all. */
-  record Scope(String queue, String jobId) {
-    static final Scope ALL = new Scope("", "");
+  /**
+   * What a read looks at. An empty id stands for all of a queue's jobs, and an empty name for the
+   * first {@code limit} queues after a name.
+   */
+  record Scope(String queue, String jobId, String after, int limit) {
+    static final Scope ALL = page("", Integer.MAX_VALUE);
 
     static Scope of(String queue) {
-      return new Scope(queue, "");
+      return job(queue, "");
+    }
+
+    static Scope job(String queue, String id) {
+      return new Scope(queue, id, "", 0);
+    }
+
+    static Scope page(String after, int limit) {
+      return new Scope("", "", after, limit);
     }
   }
 

@@ -163,7 +163,7 @@ final class Polls {
     this.rates = new RateLimits(elapsedMs);
     this.room = room;
     this.wheel = new TimingWheel<>(elapsedMs);
-    this.reservations = new Reservations(time, windows, wheel, log);
+    this.reservations = new Reservations(store.queues(), time, windows, log);
     this.attempts = new Attempts(windows, log, rates, reservations);
   }
 
@@ -206,7 +206,8 @@ final class Polls {
 
   /** Serves the queues that were woken, and then ends the waits that are over. */
   void advance(long elapsedMs) {
-    reservations.reads.advance();
+    // A reservation that ends may free jobs, which no poll must miss as its wait ends.
+    reservations.advance(elapsedMs);
     while (!woken.isEmpty()) {
       serve(Windows.removeFirst(woken), elapsedMs);
     }
@@ -215,7 +216,9 @@ final class Polls {
 
   /** The monotonic time when {@link #advance} next has something to do. */
   long nextWakeMs() {
-    return woken.isEmpty() && !reservations.reads.isReady() ? wheel.nextWakeMs() : wheel.nowMs();
+    return woken.isEmpty()
+        ? Math.min(wheel.nextWakeMs(), reservations.nextWakeMs())
+        : wheel.nowMs();
   }
 
   /** Whether the next job to come due would be leased at once, its queue's rate limit aside. */

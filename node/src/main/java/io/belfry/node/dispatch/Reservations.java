@@ -1,5 +1,6 @@
 package io.belfry.node.dispatch;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.belfry.node.clock.TimeSource;
@@ -9,9 +10,11 @@ import io.belfry.node.model.Lease;
 import io.belfry.node.model.Leased;
 import io.belfry.node.model.TimeKey;
 import io.belfry.node.raft.ConsensusException;
+import io.belfry.node.store.QueueTable;
 import io.belfry.node.store.StoredQueue;
 import io.belfry.node.wheel.TimingWheel;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,6 +47,12 @@ final class Reservations {
 
   /** A wall clock that gains more than this during a reservation has stepped. */
   private static final long MAX_GAIN_NANOS = 1_000_000;
+
+  /**
+   * A step of the clock closes the log until the members have compared their clocks anew. This
+   * allows for that, and bounds the wait of the reads that a reservation holds up.
+   */
+  static final long CLOCK_PATIENCE_MS = 3_000;
 
   /** The poll that a reservation is for. Exactly one of these methods is called. */
   interface Holder {
@@ -101,17 +110,8 @@ final class Reservations {
       }
     }
 
-    private void withdrawAlone() {
-      if (withdrawing) {
-        return;
-      }
-      withdrawing = true;
-      windows.get().clear(this);
-      log.propose(
-          ReservationGuard.withdrawal(poll.queue(), Map.of(number, poll.requestId())),
-          reply -> end(() -> holder.finish(Leased.getDefaultInstance())),
-          // The leases stand, so they stay out of sight until they have begun.
-          cause -> after(LeaseLimits.MAX_AHEAD_MS, this::leaveToRepeat));
+    private void withdrawn() {
+      end(() -> holder.finish(Leased.getDefaultInstance()));
     }
 
     private void leaveToRepeat() {
@@ -132,6 +132,7 @@ final class Reservations {
 
   final ReservationGuard guard = new ReservationGuard();
 
+  private final QueueTable queues;
   private final TimeSource time;
   private final Supplier<Windows> windows;
   private final TimingWheel<Alarm> monotonicWheel;
@@ -141,11 +142,11 @@ final class Reservations {
   final HeldReads reads = new HeldReads(this::hides);
   private long lastNumber;
 
-  Reservations(
-      TimeSource time, Supplier<Windows> windows, TimingWheel<Alarm> monotonicWheel, Log log) {
+  Reservations(QueueTable queues, TimeSource time, Supplier<Windows> windows, Log log) {
+    this.queues = queues;
     this.time = time;
     this.windows = windows;
-    this.monotonicWheel = monotonicWheel;
+    this.monotonicWheel = new TimingWheel<>(time.monotonicMs());
     this.log = log;
   }
 
@@ -180,6 +181,17 @@ final class Reservations {
     return new Offer.Reach(nowMs, Math.min(furthestMs, firstMs + SPREAD_MS), follows);
   }
 
+  /** Ends the rests and waits that are over, and runs a read that was held. */
+  void advance(long elapsedMs) {
+    monotonicWheel.advance(elapsedMs, Alarm::ring);
+    reads.advance();
+  }
+
+  /** The monotonic time when {@link #advance} next has something to do. */
+  long nextWakeMs() {
+    return reads.isReady() ? monotonicWheel.nowMs() : monotonicWheel.nextWakeMs();
+  }
+
   /** Opens a reservation of jobs that are given in due order. */
   Reservation open(Poll poll, List<Window.Timer> jobs, Holder holder) {
     Reservation reservation = new Reservation(poll, jobs, holder);
@@ -199,9 +211,37 @@ final class Reservations {
 
   /** Takes back all of a queue's reservations. */
   void withdraw(String queue) {
-    if (open.containsKey(queue)) {
-      rest(queue);
-      List.copyOf(open.get(queue)).forEach(Reservation::withdrawAlone);
+    if (!open.containsKey(queue)) {
+      return;
+    }
+    rest(queue);
+    List<Reservation> standing = open.get(queue).stream().filter(any -> !any.withdrawing).toList();
+    for (Reservation reservation : standing) {
+      reservation.withdrawing = true;
+      windows.get().clear(reservation);
+    }
+    if (!standing.isEmpty()) {
+      proposeWithdrawal(queue, standing, time.monotonicMs() + CLOCK_PATIENCE_MS);
+    }
+  }
+
+  private void proposeWithdrawal(String queue, List<Reservation> all, long giveUpMs) {
+    Map<Long, String> requestIds = new LinkedHashMap<>();
+    all.forEach(reservation -> requestIds.put(reservation.number, reservation.poll.requestId()));
+    log.propose(
+        ReservationGuard.withdrawal(queue, requestIds),
+        reply -> all.forEach(Reservation::withdrawn),
+        cause ->
+            after(LeaseLimits.MAX_AHEAD_MS, () -> afterFailedWithdrawal(queue, all, giveUpMs)));
+  }
+
+  /** The leases stand, and by now they have begun, unless the clock has stepped back. */
+  private void afterFailedWithdrawal(String queue, List<Reservation> all, long giveUpMs) {
+    boolean wouldBeEarly = all.stream().anyMatch(any -> any.last.timeMs() > time.wallMs());
+    if (wouldBeEarly && time.monotonicMs() < giveUpMs) {
+      proposeWithdrawal(queue, all, giveUpMs);
+    } else {
+      all.forEach(Reservation::leaveToRepeat);
     }
   }
 
@@ -232,11 +272,18 @@ final class Reservations {
 
   private boolean hides(HeldReads.Scope scope) {
     if (scope.queue().isEmpty()) {
-      return !open.isEmpty();
+      return !open.isEmpty() && (scope.equals(HeldReads.Scope.ALL) || isAnyOnPage(scope));
     }
     return open.get(scope.queue()).stream()
         .flatMap(reservation -> reservation.jobs.stream())
         .anyMatch(timer -> scope.jobId().isEmpty() || timer.job.getId().equals(scope.jobId()));
+  }
+
+  private boolean isAnyOnPage(HeldReads.Scope page) {
+    // A stream would first count all the queues that follow.
+    return Iterables.any(
+        Iterables.limit(queues.after(page.after()), page.limit()),
+        queue -> open.containsKey(queue.name()));
   }
 
   private void rest(String queue) {

@@ -281,11 +281,11 @@ class ReservationsTest {
   void aReadThatWouldSeeAReservationWaitsAndNoOtherIsMadeMeanwhile() {
     rig.commit(schedule("q", job("b", 15)));
     reserve("r");
-    List<Object> own = rig.read(new Scope("q", "a"), reads -> stateOf("a"));
+    List<Object> own = rig.read(Scope.job("q", "a"), reads -> stateOf("a"));
     List<Object> all = rig.read(Scope.ALL, reads -> reads.queue("q").orElseThrow().getLeased());
     poll("s");
 
-    assertThat(rig.read(new Scope("q", "b"), reads -> stateOf("b")))
+    assertThat(rig.read(Scope.job("q", "b"), reads -> stateOf("b")))
         .containsExactly(JOB_STATE_SCHEDULED);
     assertThat(rig.read(Scope.of("other"), reads -> "read")).containsExactly("read");
     rig.pass(9);
@@ -294,6 +294,21 @@ class ReservationsTest {
     rig.pass(1);
     assertThat(own).containsExactly(JOB_STATE_LEASED);
     assertThat(all).containsExactly(1L);
+  }
+
+  @Test
+  void onlyThePageOfQueuesThatHasAReservationWaits() {
+    for (String queue : List.of("o", "p", "r")) {
+      rig.commit(update(queue, Policy.newBuilder()));
+    }
+    reserve("r");
+
+    assertThat(rig.read(Scope.page("", 2), reads -> "read")).containsExactly("read");
+    assertThat(rig.read(Scope.page("q", 2), reads -> "read")).containsExactly("read");
+    List<Object> held = rig.read(Scope.page("o", 2), reads -> "read");
+    assertThat(held).isEmpty();
+    rig.pass(10);
+    assertThat(held).containsExactly("read");
   }
 
   @Test
@@ -401,6 +416,56 @@ class ReservationsTest {
   }
 
   @Test
+  void aWithdrawalOutlastsTheRefusalsThatFollowAStepBackOfTheClock() {
+    Rig.Answer answer = reserve("r");
+    rig.nowMs -= 5_000;
+    passWithTheLogClosed(1_000);
+    assertThat(answer.failure).isNull();
+
+    rig.pass(LeaseLimits.MAX_AHEAD_MS);
+    assertThat(stateOf("a")).isEqualTo(JOB_STATE_SCHEDULED);
+    rig.pass(4_009 - LeaseLimits.MAX_AHEAD_MS);
+    assertThat(answer.deliveries).isNull();
+    rig.pass(1);
+    assertThat(ids(answer.deliveries)).containsExactly("a");
+  }
+
+  @Test
+  void aLogThatStaysClosedAfterAStepBackDoesNotHoldReadsForEver() {
+    Rig.Answer answer = reserve("r");
+    rig.nowMs -= 3_600_000;
+    List<Object> read = rig.read(Scope.ALL, reads -> "read");
+    passWithTheLogClosed(Reservations.CLOCK_PATIENCE_MS + 2 * LeaseLimits.MAX_AHEAD_MS);
+
+    assertUnknown(answer);
+    assertThat(read).containsExactly("read");
+  }
+
+  @Test
+  void oneCommandWithdrawsAllOfAQueuesReservations() {
+    rig.commit(schedule("q", job("b", 15)));
+    Rig.Answer first = reserve("r");
+    reserve("s");
+    rig.dispatcher.abandon(first);
+
+    assertThat(rig.proposals)
+        .singleElement()
+        .matches(only -> only.command().getWithdraw().getItemsCount() == 2);
+  }
+
+  @Test
+  void aPollWithNoWaitFindsADueJobOnceAFailedWithdrawalIsGivenUp() {
+    rig.dispatcher.abandon(reserve("r"));
+    rig.failProposals();
+    rig.commit(schedule("q", job("due", 0)));
+    Rig.Answer answer = rig.poll(new Poll("q", 1, 0, 0, "s"));
+    rig.pass(LeaseLimits.MAX_AHEAD_MS - 2);
+    rig.pass(2);
+
+    assertThat(ids(answer.deliveries)).containsExactly("due");
+  }
+
+  @Test
   void aReplicaLeasesNoJobThatIsFurtherAheadThanTheFormatAllows() {
     poll("r");
     Command lease = rig.proposals.remove().command();
@@ -468,6 +533,15 @@ class ReservationsTest {
     rig.elapsedMs += ms;
     rig.dispatcher.advance();
     assertThat(rig.proposals).isEmpty();
+  }
+
+  private void passWithTheLogClosed(long ms) {
+    for (long passed = 0; passed < ms; passed++) {
+      rig.nowMs++;
+      rig.elapsedMs++;
+      rig.dispatcher.advance();
+      rig.failProposals();
+    }
   }
 
   private JobState stateOf(String id) {
