@@ -40,7 +40,7 @@ final class Jraft {
   /** One for each follower in a cluster of five. Each starts only when it is first needed. */
   private static final int ANSWER_THREADS = 4;
 
-  private static final int HEARTBEATS_PER_TIMEOUT = 4;
+  static final int HEARTBEATS_PER_TIMEOUT = 4;
 
   private final RaftSettings settings;
   private final NodeImpl node;

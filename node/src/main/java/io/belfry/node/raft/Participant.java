@@ -65,6 +65,7 @@ final class Participant {
   private final SnapshotTrigger snapshots;
   private final SnapshotUpload upload;
   private final Handover handover;
+  private final LeaderWatch leaderWatch;
   private final RosterFile roster;
   private final PeerIdentity identity;
   private final CatchUp catchUp;
@@ -132,6 +133,7 @@ final class Participant {
     this.snapshots = new SnapshotTrigger(settings.tuning(), node, parts.driver(), parts.metrics());
     this.upload = new SnapshotUpload(storage.snapshots(), parts.failure());
     this.handover = new Handover(node, peers, parts.driver()::leaderId, settings);
+    this.leaderWatch = new LeaderWatch(node, settings.tuning().electionTimeout());
     this.memberWatch = new MemberWatch(roster, peers, parts);
     RosterKeeper keeper = new RosterKeeper(jraft, roster, parts.proposer());
     this.changes =
@@ -276,6 +278,9 @@ final class Participant {
     boolean clockTrusted = parts.clock().stamp().isPresent();
     peers.tick(paceOfReports(clockTrusted));
     advanceGuard();
+    if (parts.driver().leaderId().filter(peers::isDown).isPresent()) {
+      leaderWatch.linkIsDown();
+    }
     hasCaughtUp = hasCaughtUp || parts.proposer().leading() || isLevelWithLeader();
     if (!stopping) {
       Optional<String> unfit =

@@ -214,6 +214,11 @@ final class Peers {
     return links.values().stream().allMatch(PeerLinks::isUp);
   }
 
+  /** Whether this is another member, and a link to it is down. */
+  boolean isDown(String memberId) {
+    return has(memberId) && !isUp(memberId);
+  }
+
   private boolean isUp(String memberId) {
     PeerLinks link = links.get(memberId);
     return link != null && link.isUp();
