@@ -47,7 +47,7 @@ final class LostJobs {
 
   /**
    * A batch is all or none, so the delivery of one of its jobs shows that the rest were stored too.
-   * The workload gives the jobs of a batch ids of their own.
+   * A later call may have stored another job under the id.
    */
   private static Set<Call> unknownBatchesThatWereStored(Evidence evidence) {
     Set<Call> batches = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -55,7 +55,8 @@ final class LostJobs {
       for (Event event : job.events()) {
         if (event.call().unknown()
             && event.call().request() instanceof ScheduleBatchRequest
-            && !job.all(Event.Delivered.class).isEmpty()) {
+            && job.all(Event.Delivered.class).stream()
+                .anyMatch(got -> Deliveries.carries(got.job(), event))) {
           batches.add(event.call());
         }
       }

@@ -91,6 +91,17 @@ class CheckersTest {
   }
 
   @Test
+  void aLaterJobWithOneOfItsIdsDoesNotShowThatABatchWasStored() {
+    story.unknown(
+        ScheduleBatchRequest.newBuilder()
+            .addJobs(Story.request("a", "p1", 0))
+            .addJobs(Story.request("b", "p2", 0)));
+    story.ack(story.deliver(story.schedule("a", "p3", 0), 1));
+    story.drained();
+    accepts(Checker.LOST);
+  }
+
+  @Test
   void unknownWritesAndDeadJobsAreNotLosses() {
     story.unknown(Story.request("never-stored", "p1", 0));
     story.schedule("perhaps-cancelled", "p2", 0);
