@@ -1,44 +1,62 @@
 package io.belfry.node.raft;
 
 import com.alipay.sofa.jraft.core.NodeImpl;
-import com.alipay.sofa.jraft.util.Utils;
+import com.alipay.sofa.jraft.entity.PeerId;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
+import java.util.function.Predicate;
 
 /**
- * Gives up sooner on a silent leader whose link has broken, as it does when its process dies. JRaft
- * then holds its usual pre-vote, so a majority must have given up too. It offers no way in but
- * reflection: its election time-out also paces heartbeats and votes.
+ * Ends the election time-out early for a silent leader whose link stays down, as it does when its
+ * process has died. JRaft then holds its usual pre-vote, so a majority must have lost the leader.
+ * One thread calls it.
+ *
+ * <p>It needs reflection: JRaft's setting also paces heartbeats and votes, and asking it for the
+ * leader takes a lock that it holds while it syncs a vote.
  */
 final class LeaderWatch {
-  private static final VarHandle HEARD_MS = heardMs();
+  static final VarHandle LEADER = field("leaderId", PeerId.class);
+  static final VarHandle HEARD_MS = field("lastLeaderTimestamp", long.class);
 
   private final NodeImpl node;
+  private final Predicate<String> isDown;
   private final long timeoutMs;
 
-  /** One and a half heartbeats, so that a leader which still gets through is never given up. */
+  /** One and a half heartbeats, within which a link that was only reset is back. */
   private final long patienceMs;
 
-  LeaderWatch(NodeImpl node, Duration electionTimeout) {
+  /** The leader whose link was down at the last tick, or empty. */
+  private String unlinked = "";
+
+  private long unlinkedSinceMs;
+
+  LeaderWatch(NodeImpl node, Duration electionTimeout, Predicate<String> isDown) {
     this.node = node;
+    this.isDown = isDown;
     this.timeoutMs = electionTimeout.toMillis();
     this.patienceMs = timeoutMs * 3 / (2 * Jraft.HEARTBEATS_PER_TIMEOUT);
   }
 
-  /** To be called again and again while this node's link to its leader is down. */
-  void linkIsDown() {
+  /** Takes the time by JRaft's monotonic clock. */
+  void tick(long nowMs) {
     long heardMs = (long) HEARD_MS.getVolatile(node);
-    long silentMs = Utils.monotonicMs() - heardMs;
-    if (silentMs > patienceMs && silentMs < timeoutMs) {
-      HEARD_MS.compareAndSet(node, heardMs, heardMs - timeoutMs);
+    PeerId peer = (PeerId) LEADER.getVolatile(node);
+    String leader = Jraft.memberId(peer.getEndpoint());
+    if (!isDown.test(leader)) {
+      unlinked = "";
+    } else if (!leader.equals(unlinked)) {
+      unlinked = leader;
+      unlinkedSinceMs = nowMs;
+    } else if (nowMs - Math.max(heardMs, unlinkedSinceMs) > patienceMs) {
+      HEARD_MS.compareAndSet(node, heardMs, nowMs - timeoutMs);
     }
   }
 
-  private static VarHandle heardMs() {
+  private static VarHandle field(String name, Class<?> type) {
     try {
       return MethodHandles.privateLookupIn(NodeImpl.class, MethodHandles.lookup())
-          .findVarHandle(NodeImpl.class, "lastLeaderTimestamp", long.class);
+          .findVarHandle(NodeImpl.class, name, type);
     } catch (ReflectiveOperationException e) {
       throw JraftPools.otherRelease(e);
     }

@@ -2,6 +2,7 @@ package io.belfry.node.raft;
 
 import com.alipay.sofa.jraft.core.NodeImpl;
 import com.alipay.sofa.jraft.entity.LogId;
+import com.alipay.sofa.jraft.util.Utils;
 import com.codahale.metrics.MetricRegistry;
 import io.belfry.node.clock.ClockGuard;
 import io.belfry.node.clock.TimeSource;
@@ -133,7 +134,7 @@ final class Participant {
     this.snapshots = new SnapshotTrigger(settings.tuning(), node, parts.driver(), parts.metrics());
     this.upload = new SnapshotUpload(storage.snapshots(), parts.failure());
     this.handover = new Handover(node, peers, parts.driver()::leaderId, settings);
-    this.leaderWatch = new LeaderWatch(node, settings.tuning().electionTimeout());
+    this.leaderWatch = new LeaderWatch(node, settings.tuning().electionTimeout(), peers::isDown);
     this.memberWatch = new MemberWatch(roster, peers, parts);
     RosterKeeper keeper = new RosterKeeper(jraft, roster, parts.proposer());
     this.changes =
@@ -278,9 +279,7 @@ final class Participant {
     boolean clockTrusted = parts.clock().stamp().isPresent();
     peers.tick(paceOfReports(clockTrusted));
     advanceGuard();
-    if (parts.driver().leaderId().filter(peers::isDown).isPresent()) {
-      leaderWatch.linkIsDown();
-    }
+    leaderWatch.tick(Utils.monotonicMs());
     hasCaughtUp = hasCaughtUp || parts.proposer().leading() || isLevelWithLeader();
     if (!stopping) {
       Optional<String> unfit =

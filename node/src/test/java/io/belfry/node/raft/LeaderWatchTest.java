@@ -1,77 +1,74 @@
 package io.belfry.node.raft;
 
-import static io.belfry.node.raft.TestCluster.await;
-import static io.belfry.node.raft.TestCluster.command;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.Stopwatch;
-import io.belfry.node.raft.TestCluster.Node;
-import java.io.IOException;
-import java.nio.file.Path;
+import com.alipay.sofa.jraft.core.NodeImpl;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
+/** A time-out of 800 ms gives a patience of 300. The leader was last heard at 1,000. */
 class LeaderWatchTest {
-  /** So long that a pause of the machine is small beside the part of it that is saved. */
-  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+  private final Set<String> down = new HashSet<>(Set.of("a"));
+  private NodeImpl node;
+  private LeaderWatch watch;
 
-  @TempDir Path directory;
-
-  @Test
-  void aLeaderWithNoLinkIsKeptWhileItIsHeardAndThenGivenUpBeforeTheTimeOut() throws IOException {
-    var tuning =
-        new RaftSettings.Tuning(TIMEOUT, TIMEOUT, 64L << 20, Duration.ofHours(1), 100, 1 << 20);
-    List<Relay> relays = new ArrayList<>();
-    try (TestCluster cluster = new TestCluster(directory, 3, tuning)) {
-      List<Member> members = new ArrayList<>();
-      for (Node node : cluster.nodes) {
-        Relay relay = new Relay(node.port);
-        relays.add(relay);
-        members.add(new Member(node.id, node.id + ":7400", relay.address()));
-      }
-      cluster.nodes.forEach(node -> node.members = members);
-      cluster.start();
-      Node leader = cluster.leader();
-      long term = leader.raft.describe().getTerm();
-
-      relays.get(cluster.nodes.indexOf(leader)).close();
-      Stopwatch unlinked = Stopwatch.createStarted();
-      await()
-          .until(
-              () -> {
-                cluster.write(1, 0);
-                return unlinked.elapsed().compareTo(TIMEOUT) > 0;
-              });
-      assertThat(cluster.nodes).allMatch(node -> node.raft.describe().getTerm() == term);
-
-      Stopwatch silent = Stopwatch.createStarted();
-      fail(leader);
-      Optional<String> old = Optional.of(leader.id);
-      await()
-          .until(
-              () ->
-                  cluster.others(leader).stream().anyMatch(it -> !it.raft.leaderId().equals(old)));
-      assertThat(silent.elapsed()).isLessThan(TIMEOUT);
-      await().until(() -> cluster.others(leader).stream().anyMatch(Node::leads));
-    } finally {
-      for (Relay relay : relays) {
-        relay.close();
-      }
-    }
+  @BeforeEach
+  void follow() {
+    JraftSignal.initializeNodeClass();
+    node = new NodeImpl("watched", Jraft.peerId("self"));
+    watch = new LeaderWatch(node, Duration.ofMillis(800), down::contains);
+    hear("a", 1_000);
   }
 
-  /** Both followers hear this last entry, so by itself JRaft would wait a whole time-out. */
-  private static void fail(Node leader) {
-    leader.replica.beforeApply =
-        entry -> {
-          throw new IllegalStateException("it fails");
-        };
-    var unused = leader.raft.propose(command("fatal", 0));
-    await().until(() -> !leader.fatal.isEmpty());
-    leader.fatal.clear();
+  @AfterEach
+  void stop() {
+    node.shutdown();
+  }
+
+  @Test
+  void theLinkMustHaveBeenDownForTheWholePatience() {
+    assertThat(List.of(1_100, 1_400, 1_401, 1_402))
+        .map(this::hasTimedOutAt)
+        .containsExactly(false, false, true, true);
+  }
+
+  @Test
+  void aLinkThatComesBackStartsItAnew() {
+    assertThat(hasTimedOutAt(1_000)).isFalse();
+    down.clear();
+    assertThat(List.of(1_100, 1_450)).map(this::hasTimedOutAt).containsOnly(false);
+    down.add("a");
+    assertThat(List.of(1_460, 1_760, 1_761))
+        .map(this::hasTimedOutAt)
+        .containsExactly(false, false, true);
+  }
+
+  @Test
+  void aLeaderThatIsHeardIsKept() {
+    assertThat(hasTimedOutAt(1_000)).isFalse();
+    hear("a", 1_200);
+    assertThat(List.of(1_500, 1_501)).map(this::hasTimedOutAt).containsExactly(false, true);
+  }
+
+  @Test
+  void theNextLeaderDoesNotAnswerForTheLastOnesLink() {
+    assertThat(hasTimedOutAt(1_000)).isFalse();
+    hear("b", 1_100);
+    assertThat(List.of(1_200, 1_700)).map(this::hasTimedOutAt).containsOnly(false);
+  }
+
+  private void hear(String leader, long timeMs) {
+    LeaderWatch.LEADER.setVolatile(node, Jraft.peerId(leader));
+    LeaderWatch.HEARD_MS.setVolatile(node, timeMs);
+  }
+
+  private boolean hasTimedOutAt(long nowMs) {
+    watch.tick(nowMs);
+    return nowMs - (long) LeaderWatch.HEARD_MS.getVolatile(node) >= 800;
   }
 }

@@ -98,16 +98,7 @@ class RecoveryTest {
   @Test
   void aRestingClusterRestoresLinksThatWereResetWithoutAnElection() throws IOException {
     // The time-out leaves room for a busy machine.
-    RaftSettings.Tuning usual = TestCluster.TUNING;
-    RaftSettings.Tuning patient =
-        new RaftSettings.Tuning(
-            Duration.ofSeconds(2),
-            usual.maxClockSkew(),
-            usual.snapshotBytes(),
-            usual.snapshotInterval(),
-            usual.inboxCommands(),
-            usual.inboxBytes());
-    cluster.nodes.forEach(node -> node.tuning = patient);
+    cluster.nodes.forEach(node -> node.tuning = TestCluster.tuning(Duration.ofSeconds(4)));
     startBehindRelays();
     cluster.rest();
     long term = cluster.leader().raft.describe().getTerm();

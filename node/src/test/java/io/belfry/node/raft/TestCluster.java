@@ -130,6 +130,16 @@ final class TestCluster implements AutoCloseable {
         half, half, snapshotBytes, Duration.ofHours(1), inboxCommands, 32L << 20);
   }
 
+  static RaftSettings.Tuning tuning(Duration electionTimeout) {
+    return new RaftSettings.Tuning(
+        electionTimeout,
+        TUNING.maxClockSkew(),
+        TUNING.snapshotBytes(),
+        TUNING.snapshotInterval(),
+        TUNING.inboxCommands(),
+        TUNING.inboxBytes());
+  }
+
   static ConditionFactory await() {
     return Awaitility.await()
         .pollInSameThread()
