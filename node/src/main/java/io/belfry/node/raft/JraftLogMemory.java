@@ -2,10 +2,9 @@ package io.belfry.node.raft;
 
 import com.alipay.sofa.jraft.core.NodeImpl;
 import com.alipay.sofa.jraft.entity.LogEntry;
-import com.alipay.sofa.jraft.storage.LogManager;
 import com.alipay.sofa.jraft.storage.impl.LogManagerImpl;
 import com.alipay.sofa.jraft.util.SegmentList;
-import java.lang.reflect.Field;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
@@ -15,16 +14,16 @@ import org.jspecify.annotations.Nullable;
  * further behind than its memory holds would never catch up. JRaft offers no way in but reflection.
  */
 final class JraftLogMemory {
-  private static final Field MANAGER = field(NodeImpl.class, "logManager");
-  private static final Field ENTRIES = field(LogManagerImpl.class, "logsInMemory");
-  private static final Field LOCK = field(LogManagerImpl.class, "writeLock");
+  private static final VarHandle MANAGER = JraftFields.open(NodeImpl.class, "logManager");
+  private static final VarHandle ENTRIES = JraftFields.open(LogManagerImpl.class, "logsInMemory");
+  private static final VarHandle LOCK = JraftFields.open(LogManagerImpl.class, "writeLock");
 
   private JraftLogMemory() {}
 
   /** Drops the synced entries from a memory that is full of entries that cannot be applied yet. */
   @SuppressWarnings("ReferenceEquality") // An entry that was replaced since must not match.
   static void relieve(NodeImpl node, @Nullable LogEntry lastSynced) {
-    LogManager manager = (LogManager) read(MANAGER, node);
+    LogManagerImpl manager = (LogManagerImpl) MANAGER.get(node);
     // A follower that is merely slow to apply should go on holding its leader back.
     if (lastSynced == null
         || manager.hasAvailableCapacityToAppendEntries(1)
@@ -32,8 +31,8 @@ final class JraftLogMemory {
       return;
     }
     @SuppressWarnings("unchecked")
-    SegmentList<LogEntry> entries = (SegmentList<LogEntry>) read(ENTRIES, manager);
-    Lock lock = (Lock) read(LOCK, manager);
+    SegmentList<LogEntry> entries = (SegmentList<LogEntry>) ENTRIES.get(manager);
+    Lock lock = (Lock) LOCK.get(manager);
     long index = lastSynced.getId().getIndex();
     lock.lock();
     try {
@@ -44,24 +43,6 @@ final class JraftLogMemory {
       }
     } finally {
       lock.unlock();
-    }
-  }
-
-  private static Object read(Field field, Object owner) {
-    try {
-      return field.get(owner);
-    } catch (IllegalAccessException e) {
-      throw JraftPools.otherRelease(e);
-    }
-  }
-
-  private static Field field(Class<?> type, String name) {
-    try {
-      Field field = type.getDeclaredField(name);
-      field.setAccessible(true);
-      return field;
-    } catch (NoSuchFieldException e) {
-      throw JraftPools.otherRelease(e);
     }
   }
 }

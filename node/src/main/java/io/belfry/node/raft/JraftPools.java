@@ -3,7 +3,6 @@ package io.belfry.node.raft;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.lang.reflect.Field;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -44,18 +43,8 @@ final class JraftPools {
   }
 
   private static ThreadPoolExecutor pool(String className, String fieldName) {
-    try {
-      Field field = Class.forName(className).getDeclaredField(fieldName);
-      field.setAccessible(true);
-      ThreadPoolExecutor pool = (ThreadPoolExecutor) field.get(null);
-      pool.allowCoreThreadTimeOut(true);
-      return pool;
-    } catch (ReflectiveOperationException e) {
-      throw otherRelease(e);
-    }
-  }
-
-  static LinkageError otherRelease(ReflectiveOperationException cause) {
-    return new LinkageError("this is not the release of JRaft that Belfry was built with", cause);
+    ThreadPoolExecutor pool = (ThreadPoolExecutor) JraftFields.open(className, fieldName).get();
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 }

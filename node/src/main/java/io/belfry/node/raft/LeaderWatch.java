@@ -2,7 +2,6 @@ package io.belfry.node.raft;
 
 import com.alipay.sofa.jraft.core.NodeImpl;
 import com.alipay.sofa.jraft.entity.PeerId;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.function.Predicate;
@@ -16,8 +15,8 @@ import java.util.function.Predicate;
  * leader takes a lock that it holds while it syncs a vote.
  */
 final class LeaderWatch {
-  static final VarHandle LEADER = field("leaderId", PeerId.class);
-  static final VarHandle HEARD_MS = field("lastLeaderTimestamp", long.class);
+  static final VarHandle LEADER = JraftFields.open(NodeImpl.class, "leaderId");
+  static final VarHandle HEARD_MS = JraftFields.open(NodeImpl.class, "lastLeaderTimestamp");
 
   private final NodeImpl node;
   private final Predicate<String> isDown;
@@ -50,15 +49,6 @@ final class LeaderWatch {
       unlinkedSinceMs = nowMs;
     } else if (nowMs - Math.max(heardMs, unlinkedSinceMs) > patienceMs) {
       HEARD_MS.compareAndSet(node, heardMs, nowMs - timeoutMs);
-    }
-  }
-
-  private static VarHandle field(String name, Class<?> type) {
-    try {
-      return MethodHandles.privateLookupIn(NodeImpl.class, MethodHandles.lookup())
-          .findVarHandle(NodeImpl.class, name, type);
-    } catch (ReflectiveOperationException e) {
-      throw JraftPools.otherRelease(e);
     }
   }
 }
