@@ -32,11 +32,16 @@ public interface TimeSource {
 
   /** Whole milliseconds since the epoch, rounded down. */
   default long wallMs() {
-    return Math.floorDiv(wallNanos(), 1_000_000);
+    return toMs(wallNanos());
   }
 
   /** Whole milliseconds of the monotonic clock, rounded down. */
   default long monotonicMs() {
-    return Math.floorDiv(monotonicNanos(), 1_000_000);
+    return toMs(monotonicNanos());
+  }
+
+  /** A reading of either clock in whole milliseconds, rounded down. */
+  static long toMs(long nanos) {
+    return Math.floorDiv(nanos, 1_000_000);
   }
 }

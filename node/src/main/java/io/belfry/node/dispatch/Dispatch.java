@@ -4,7 +4,6 @@ import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.belfry.node.clock.TimeSource;
-import io.belfry.node.dispatch.HeldReads.Scope;
 import io.belfry.node.model.Command;
 import io.belfry.node.model.EncodedDeliveries;
 import io.belfry.node.model.Entry;
@@ -145,7 +144,7 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed at the end.
   public CompletableFuture<Optional<Store.Census>> saveCopy(Path copy) {
     return read(
-            Scope.ALL,
+            Scope.all(),
             reads -> {
               Store.Census census = store.census();
               return store
@@ -191,22 +190,22 @@ public final class Dispatch implements Replica, Queues, AutoCloseable {
 
   @Override
   public CompletableFuture<Optional<Job>> getJob(String queue, String id) {
-    return read(Scope.job(queue, id), reads -> reads.job(queue, id));
+    return read(new Scope.OneJob(queue, id), reads -> reads.job(queue, id));
   }
 
   @Override
   public CompletableFuture<JobPage> listJobs(JobQuery query) {
-    return read(Scope.of(query.queue()), reads -> reads.jobs(query));
+    return read(new Scope.OneQueue(query.queue()), reads -> reads.jobs(query));
   }
 
   @Override
   public CompletableFuture<Optional<Queue>> getQueue(String name) {
-    return read(Scope.of(name), reads -> reads.queue(name));
+    return read(new Scope.OneQueue(name), reads -> reads.queue(name));
   }
 
   @Override
   public CompletableFuture<List<Queue>> listQueues(String after, int limit) {
-    return read(Scope.page(after, limit), reads -> reads.queues(after, limit));
+    return read(new Scope.Page(after, limit), reads -> reads.queues(after, limit));
   }
 
   private <T> CompletableFuture<T> read(Scope scope, Function<Reads, T> query) {

@@ -136,7 +136,7 @@ final class Dispatcher implements ChangeListener {
     if (polls == null) {
       reply.fail(notLeader());
     } else {
-      polls.add(poll, reply, toMs(askedNanos), time.monotonicMs());
+      polls.add(poll, reply, TimeSource.toMs(askedNanos), time.monotonicMs());
     }
   }
 
@@ -281,12 +281,8 @@ final class Dispatcher implements ChangeListener {
     chores = leading ? new Chores(store, windows, log, leadingSinceMs + LEASE_GRACE_MS) : null;
   }
 
-  private static long toMs(long nanos) {
-    return Math.floorDiv(nanos, 1_000_000);
-  }
-
   private static long nanosUntil(long timeMs, long nowNanos) {
-    long nowMs = toMs(nowNanos);
+    long nowMs = TimeSource.toMs(nowNanos);
     return timeMs <= nowMs ? 0 : Math.min(timeMs, nowMs + MAX_SLEEP_MS) * 1_000_000 - nowNanos;
   }
 

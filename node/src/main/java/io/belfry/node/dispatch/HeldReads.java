@@ -3,6 +3,7 @@ package io.belfry.node.dispatch;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.util.ArrayDeque;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -12,31 +13,13 @@ import java.util.function.Predicate;
  * meanwhile. Each belongs to a call in progress, and the API bounds those.
  */
 final class HeldReads {
-  /**
-   * What a read looks at. An empty id stands for all of a queue's jobs, and an empty name for the
-   * first {@code limit} queues after a name.
-   */
-  record Scope(String queue, String jobId, String after, int limit) {
-    static final Scope ALL = page("", Integer.MAX_VALUE);
-
-    static Scope of(String queue) {
-      return job(queue, "");
-    }
-
-    static Scope job(String queue, String id) {
-      return new Scope(queue, id, "", 0);
-    }
-
-    static Scope page(String after, int limit) {
-      return new Scope("", "", after, limit);
-    }
-  }
-
   record Read(Scope scope, Runnable task, Consumer<Throwable> onFailure) {}
 
   private final Predicate<Scope> hasReservation;
   private final Queue<Read> held = new ArrayDeque<>();
-  private final Multiset<String> queues = HashMultiset.create();
+
+  /** The queue of each held read, and nothing for one that looks at several. */
+  private final Multiset<Optional<String>> queues = HashMultiset.create();
 
   HeldReads(Predicate<Scope> hasReservation) {
     this.hasReservation = hasReservation;
@@ -46,7 +29,7 @@ final class HeldReads {
   void submit(Read read) {
     if (hasReservation.test(read.scope())) {
       held.add(read);
-      queues.add(read.scope().queue());
+      queues.add(read.scope().onlyQueue());
     } else {
       read.task().run();
     }
@@ -54,7 +37,7 @@ final class HeldReads {
 
   /** Whether some read waits for this queue to have no reservation. */
   boolean waitFor(String queue) {
-    return queues.contains(queue) || queues.contains("");
+    return queues.contains(Optional.of(queue)) || queues.contains(Optional.empty());
   }
 
   boolean isReady() {
@@ -76,7 +59,7 @@ final class HeldReads {
 
   private Read remove() {
     Read read = held.remove();
-    queues.remove(read.scope().queue());
+    queues.remove(read.scope().onlyQueue());
     return read;
   }
 }

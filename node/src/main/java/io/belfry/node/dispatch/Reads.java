@@ -73,12 +73,7 @@ final class Reads {
 
   List<Queue> queues(String after, int limit) {
     List<Queue> queues = new ArrayList<>();
-    for (StoredQueue queue : store.queues().after(after)) {
-      if (queues.size() == limit) {
-        break;
-      }
-      queues.add(describe(queue));
-    }
+    store.queues().page(after, limit).forEach(queue -> queues.add(describe(queue)));
     return queues;
   }
 

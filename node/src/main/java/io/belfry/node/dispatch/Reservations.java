@@ -270,20 +270,16 @@ final class Reservations {
     reads.fail(cause);
   }
 
-  private boolean hides(HeldReads.Scope scope) {
-    if (scope.queue().isEmpty()) {
-      return !open.isEmpty() && (scope.equals(HeldReads.Scope.ALL) || isAnyOnPage(scope));
-    }
-    return open.get(scope.queue()).stream()
-        .flatMap(reservation -> reservation.jobs.stream())
-        .anyMatch(timer -> scope.jobId().isEmpty() || timer.job.getId().equals(scope.jobId()));
+  private boolean hides(Scope scope) {
+    return !open.isEmpty()
+        && Iterables.any(scope.queues(queues), queue -> hidesJob(queue.name(), scope));
   }
 
-  private boolean isAnyOnPage(HeldReads.Scope page) {
-    // A stream would first count all the queues that follow.
-    return Iterables.any(
-        Iterables.limit(queues.after(page.after()), page.limit()),
-        queue -> open.containsKey(queue.name()));
+  private boolean hidesJob(String queue, Scope scope) {
+    return open.containsKey(queue)
+        && open.get(queue).stream()
+            .flatMap(reservation -> reservation.jobs.stream())
+            .anyMatch(timer -> scope.covers(timer.job.getId()));
   }
 
   private void rest(String queue) {

@@ -48,12 +48,12 @@ final class Leasing {
           JobRecord.Builder next = job.toBuilder();
           if (!job.hasSeries() || planSeries(job, next, candidate, time)) {
             leased.add(grant(queue, job, next, endTimeMs, time));
-            if (command.getReservation() != 0) {
-              ledger.report(JobEvent.RESERVED);
-            }
           }
         }
       }
+    }
+    if (command.getReservation() != 0) {
+      leased.forEach(job -> ledger.report(JobEvent.RESERVED));
     }
     return reply(
         queue, leased, Grants.pack(leased).setReservation(command.getReservation()), awaited);

@@ -1,5 +1,6 @@
 package io.belfry.node.store;
 
+import com.google.common.collect.Iterables;
 import io.belfry.node.model.Counters;
 import io.belfry.node.model.Policy;
 import io.belfry.node.model.QueueRecord;
@@ -51,6 +52,11 @@ public final class QueueTable {
   /** A view of the queues whose names follow this one, in name order. */
   public Collection<StoredQueue> after(String name) {
     return Collections.unmodifiableCollection(queues.tailMap(name, false).values());
+  }
+
+  /** The first few of those. A stream would begin by counting them all. */
+  public Iterable<StoredQueue> page(String after, int limit) {
+    return Iterables.limit(after(after), limit);
   }
 
   public StoredQueue create(String name, Policy policy) {

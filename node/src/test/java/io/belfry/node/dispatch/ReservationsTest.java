@@ -12,7 +12,6 @@ import static io.belfry.v1.JobState.JOB_STATE_SCHEDULED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import io.belfry.node.dispatch.HeldReads.Scope;
 import io.belfry.node.engine.JobEvent;
 import io.belfry.node.engine.LeaseLimits;
 import io.belfry.node.model.Body;
@@ -281,13 +280,13 @@ class ReservationsTest {
   void aReadThatWouldSeeAReservationWaitsAndNoOtherIsMadeMeanwhile() {
     rig.commit(schedule("q", job("b", 15)));
     reserve("r");
-    List<Object> own = rig.read(Scope.job("q", "a"), reads -> stateOf("a"));
-    List<Object> all = rig.read(Scope.ALL, reads -> reads.queue("q").orElseThrow().getLeased());
+    List<Object> own = rig.read(new Scope.OneJob("q", "a"), reads -> stateOf("a"));
+    List<Object> all = rig.read(Scope.all(), reads -> reads.queue("q").orElseThrow().getLeased());
     poll("s");
 
-    assertThat(rig.read(Scope.job("q", "b"), reads -> stateOf("b")))
+    assertThat(rig.read(new Scope.OneJob("q", "b"), reads -> stateOf("b")))
         .containsExactly(JOB_STATE_SCHEDULED);
-    assertThat(rig.read(Scope.of("other"), reads -> "read")).containsExactly("read");
+    assertThat(rig.read(new Scope.OneQueue("other"), reads -> "read")).containsExactly("read");
     rig.pass(9);
     assertThat(own).isEmpty();
     assertThat(all).isEmpty();
@@ -303,9 +302,9 @@ class ReservationsTest {
     }
     reserve("r");
 
-    assertThat(rig.read(Scope.page("", 2), reads -> "read")).containsExactly("read");
-    assertThat(rig.read(Scope.page("q", 2), reads -> "read")).containsExactly("read");
-    List<Object> held = rig.read(Scope.page("o", 2), reads -> "read");
+    assertThat(rig.read(new Scope.Page("", 2), reads -> "read")).containsExactly("read");
+    assertThat(rig.read(new Scope.Page("q", 2), reads -> "read")).containsExactly("read");
+    List<Object> held = rig.read(new Scope.Page("o", 2), reads -> "read");
     assertThat(held).isEmpty();
     rig.pass(10);
     assertThat(held).containsExactly("read");
@@ -434,7 +433,7 @@ class ReservationsTest {
   void aLogThatStaysClosedAfterAStepBackDoesNotHoldReadsForEver() {
     Rig.Answer answer = reserve("r");
     rig.nowMs -= 3_600_000;
-    List<Object> read = rig.read(Scope.ALL, reads -> "read");
+    List<Object> read = rig.read(Scope.all(), reads -> "read");
     passWithTheLogClosed(Reservations.CLOCK_PATIENCE_MS + 2 * LeaseLimits.MAX_AHEAD_MS);
 
     assertUnknown(answer);
@@ -492,12 +491,14 @@ class ReservationsTest {
   @Test
   void theNextLeaderWaitsForAReservationToBeginAndGivesItToARepeat() {
     Rig.Answer answer = reserve("r");
-    List<Object> read = rig.read(Scope.ALL, reads -> "read");
+    List<Object> read = rig.read(Scope.all(), reads -> "read");
     rig.dispatcher.follow();
     assertUnknown(answer);
     assertThat(read).singleElement().asString().contains("does not lead");
 
-    assertThat(rig.read(Scope.ALL, reads -> "read")).singleElement().isInstanceOf(Throwable.class);
+    assertThat(rig.read(Scope.all(), reads -> "read"))
+        .singleElement()
+        .isInstanceOf(Throwable.class);
 
     assertThat(rig.dispatcher.nanosUntilLeadable()).isEqualTo(10_000_000);
     rig.pass(10);

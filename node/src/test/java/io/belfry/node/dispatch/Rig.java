@@ -117,7 +117,7 @@ final class Rig implements TimeSource, AutoCloseable {
   }
 
   /** Starts a read. The list is given its result, or its failure, once there is one. */
-  List<Object> read(HeldReads.Scope scope, Function<Reads, ?> query) {
+  List<Object> read(Scope scope, Function<Reads, ?> query) {
     List<Object> outcome = new ArrayList<>();
     Runnable task = () -> outcome.add(query.apply(dispatcher.reads()));
     dispatcher.submit(new HeldReads.Read(scope, task, outcome::add));
