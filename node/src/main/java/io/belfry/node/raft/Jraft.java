@@ -20,7 +20,6 @@ import com.alipay.sofa.jraft.storage.SnapshotStorage;
 import com.alipay.sofa.jraft.util.Endpoint;
 import com.alipay.sofa.jraft.util.concurrent.DefaultFixedThreadsExecutorGroup;
 import com.google.common.util.concurrent.Uninterruptibles;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -41,6 +40,9 @@ final class Jraft {
   private static final int ANSWER_THREADS = 4;
 
   static final int HEARTBEATS_PER_TIMEOUT = 4;
+
+  /** Half of an idle leader's time goes to heartbeats, and it has no work to make one late. */
+  private static final int RESTING_HEARTBEATS_PER_TIMEOUT = 3;
 
   private final RaftSettings settings;
   private final NodeImpl node;
@@ -124,9 +126,14 @@ final class Jraft {
     if (!node.init(options)) {
       return false;
     }
-    ((BeatScheduler) node.getTimerManager())
-        .beatEvery(Duration.ofMillis(electionTimeoutMs / HEARTBEATS_PER_TIMEOUT));
+    paceHeartbeats(/* resting= */ false);
     return true;
+  }
+
+  void paceHeartbeats(boolean resting) {
+    int beats = resting ? RESTING_HEARTBEATS_PER_TIMEOUT : HEARTBEATS_PER_TIMEOUT;
+    ((BeatScheduler) node.getTimerManager())
+        .beatEvery(settings.tuning().electionTimeout().dividedBy(beats));
   }
 
   /** The members according to the log, in order. */

@@ -291,6 +291,7 @@ final class Participant {
     if (!parts.checkReady().getAsBoolean() || !peers.allUp()) {
       watcher.stir();
     }
+    jraft.paceHeartbeats(watcher.isResting());
   }
 
   private Peers.Pace paceOfReports(boolean clockTrusted) {

@@ -1,6 +1,7 @@
 package io.belfry.node.raft;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
+import static io.belfry.node.raft.TestCluster.await;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -38,17 +39,29 @@ class BeatSchedulerTest {
   }
 
   @Test
-  void aNodeBeatsFourTimesInEachElectionTimeout(@TempDir Path directory) throws IOException {
+  void aNodeBeatsThreeTimesInATimeoutAtRestAndFourTimesAtWork(@TempDir Path directory)
+      throws IOException {
     try (TestCluster cluster = new TestCluster(directory, 1, TestCluster.TUNING)) {
       List<Node> before = NodeManager.getInstance().getAllNodes();
       cluster.start();
       List<Node> started = new ArrayList<>(NodeManager.getInstance().getAllNodes());
       started.removeAll(before);
+      NodeImpl node = (NodeImpl) getOnlyElement(started);
 
-      assertThat(((NodeImpl) getOnlyElement(started)).getTimerManager())
-          .extracting("beatNanos")
-          .isEqualTo(TestCluster.TUNING.electionTimeout().toNanos() / 4);
+      await().untilAsserted(() -> assertBeatsInATimeout(node, 3));
+      await()
+          .untilAsserted(
+              () -> {
+                cluster.write(1, 0);
+                assertBeatsInATimeout(node, 4);
+              });
     }
+  }
+
+  private static void assertBeatsInATimeout(NodeImpl node, int beats) {
+    assertThat(node.getTimerManager())
+        .extracting("beatNanos")
+        .isEqualTo(TestCluster.TUNING.electionTimeout().toNanos() / beats);
   }
 
   @ParameterizedTest
