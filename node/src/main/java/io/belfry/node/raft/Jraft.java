@@ -41,7 +41,7 @@ final class Jraft {
 
   static final int HEARTBEATS_PER_TIMEOUT = 4;
 
-  /** Half of an idle leader's time goes to heartbeats, and it has no work to make one late. */
+  /** Heartbeats are the largest part of what an idle leader costs. */
   private static final int RESTING_HEARTBEATS_PER_TIMEOUT = 3;
 
   private final RaftSettings settings;

@@ -22,7 +22,7 @@ final class LeaderWatch {
   private final Predicate<String> isDown;
   private final long timeoutMs;
 
-  /** One and a half heartbeats, within which a link that was only reset is back. */
+  /** A link that was only reset is back within this, and a resting leader's next heartbeat due. */
   private final long patienceMs;
 
   /** The leader whose link was down at the last tick, or empty. */
