@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Records the public API of this checkout as the one that later changes must not break. Run it for
-# each release. It needs buf on the PATH, or npx.
+# Records this checkout's public API, and the messages that its nodes store, as what later changes
+# must not break. Run it for each release. It needs buf on the PATH, or npx.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 buf=(buf)
 command -v buf >/dev/null || buf=(npx --yes @bufbuild/buf)
-"${buf[@]}" build --exclude-source-info --output compat/api.binpb
+"${buf[@]}" build proto/src/main/proto --exclude-source-info --output compat/api.binpb
+"${buf[@]}" build node/src/main/proto --exclude-source-info --output compat/node.binpb
 
 # A baseline jar holds a module's public classes and no others.
 record() {
